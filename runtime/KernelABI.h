@@ -1,0 +1,45 @@
+//===- KernelABI.h - How a compiled CPU kernel is called --------*- C++ -*-===//
+//
+// The contract between generated code and the CPU driver. Artifacts store code
+// written against it, so a change needs a new artifact version.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEWRIGHT_RUNTIME_KERNELABI_H
+#define TILEWRIGHT_RUNTIME_KERNELABI_H
+
+#include <cstdint>
+
+namespace tilewright::runtime {
+
+/// What a thread hands to the programs that it runs.
+struct KernelContext {
+  /// Prints one tile. `format` is `<type> <shape> <prefix>`, such as
+  /// `f32 4x8 x: `. The type is MLIR's name for it, `u8` to `u64` for unsigned
+  /// integers, `ptr`, or `none`; a leading `#` asks for hexadecimal. A scalar's
+  /// shape is `-`. `data` is row-major, with a byte for each boolean.
+  void (*print)(KernelContext *context, int64_t program, const char *format,
+                const void *data);
+  /// Records a failed assertion. `message` begins with its source position.
+  void (*fail)(KernelContext *context, int64_t program, const char *message);
+  /// This thread's arena: 64-byte aligned, and as large as the kernel asks.
+  /// Its first 64 bytes are zero when the thread joins a launch, and all of it
+  /// is kept between that thread's calls within the launch.
+  void *scratch;
+  int32_t grid[3];
+};
+
+/// Runs programs `first` to `last - 1` in order; axis 0 of the grid varies
+/// fastest. Each argument lies in the low bytes of its slot. Returns nonzero as
+/// soon as a program has failed.
+using KernelEntry = int32_t (*)(const uint64_t *arguments,
+                                KernelContext *context, int64_t first,
+                                int64_t last);
+
+/// Prefixes a kernel's name to give its entry's symbol, so that a kernel called
+/// `exp` does not clash with the C library.
+inline constexpr char kernelSymbolPrefix[] = "tilewright_kernel_";
+
+} // namespace tilewright::runtime
+
+#endif // TILEWRIGHT_RUNTIME_KERNELABI_H

@@ -1,0 +1,45 @@
+# Compiler settings, and the functions that declare Tilewright's libraries.
+
+find_package(MLIR 22.1 REQUIRED CONFIG HINTS ${TILEWRIGHT_LLVM_PREFIX}/lib/cmake/mlir)
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  # Assertions stay on. Compile time is spent in LLVM's libraries, so -O2 would buy little.
+  add_compile_options(-O1)
+endif()
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+                    "SHELL:-Xclang -fno-pch-timestamp")
+add_link_options(-fuse-ld=lld)
+include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+
+add_library(TilewrightPrecompiled OBJECT ${CMAKE_CURRENT_LIST_DIR}/Precompiled.cpp)
+target_precompile_headers(TilewrightPrecompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/Precompiled.h)
+
+# Links `target` to the one shared copy of MLIR and LLVM, and gives it the precompiled header.
+function(tilewright_use_mlir target)
+  target_link_libraries(${target} PUBLIC MLIR LLVM)
+  target_precompile_headers(${target} REUSE_FROM TilewrightPrecompiled)
+endfunction()
+
+# tilewright_library(Name [NO_MLIR] SOURCES ... [DEPENDS tablegen-targets] [LINKS libraries])
+function(tilewright_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "NO_MLIR" "" "SOURCES;DEPENDS;LINKS")
+  add_library(Tilewright${name} STATIC ${ARG_SOURCES})
+  add_library(Tilewright::${name} ALIAS Tilewright${name})
+  target_link_libraries(Tilewright${name} PUBLIC ${ARG_LINKS})
+  if(NOT ARG_NO_MLIR)
+    tilewright_use_mlir(Tilewright${name})
+  endif()
+  if(ARG_DEPENDS)
+    add_dependencies(Tilewright${name} ${ARG_DEPENDS})
+  endif()
+endfunction()
