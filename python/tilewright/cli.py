@@ -1,0 +1,51 @@
+"""The `tilewright` command."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from . import __version__
+
+_DROP_IN = Path(__file__).resolve().parent / "dropin"
+
+_RUN_HELP = """\
+usage: tilewright run [--target TARGET] (SCRIPT | -m MODULE | -c CODE) [ARGS...]
+
+Runs Python so that `import triton` is Tilewright, in child processes too. What follows the
+options below goes to the interpreter as it is.
+
+  --target TARGET  sets TILEWRIGHT_TARGET: cpu, cpu:x86-64-v3, ref, ...
+"""
+
+
+def run(arguments: list[str]) -> NoReturn:
+    """Becomes a Python interpreter that finds the `triton` drop-in ahead of any other."""
+    environment = dict(os.environ)
+    if arguments and arguments[0].startswith("--target="):
+        arguments = [*arguments[0].split("=", 1), *arguments[1:]]
+    if arguments[:1] == ["--target"] and len(arguments) > 1:
+        environment["TILEWRIGHT_TARGET"], arguments = arguments[1], arguments[2:]
+    if arguments[:1] in (["-h"], ["--help"]):
+        print(_RUN_HELP, end="")
+        sys.exit(0)
+    if arguments in ([], ["--target"]):
+        print(_RUN_HELP, end="", file=sys.stderr)
+        sys.exit(2)
+    inherited = environment.get("PYTHONPATH")
+    environment["PYTHONPATH"] = str(_DROP_IN) + (os.pathsep + inherited if inherited else "")
+    os.execve(sys.executable, [sys.executable, *arguments], environment)
+
+
+def main() -> None:
+    # argparse would claim the script's own options.
+    if sys.argv[1:2] == ["run"]:
+        run(sys.argv[2:])
+    parser = argparse.ArgumentParser(
+        prog="tilewright", description="A compiler for kernels written in the Triton language."
+    )
+    parser.add_argument("--version", action="version", version=f"tilewright {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands.add_parser("run", help="run Python so that `import triton` is Tilewright")
+    parser.parse_args()

@@ -1,0 +1,57 @@
+"""Tilewright under Triton's name. `tilewright run` puts this package on the path.
+
+`triton.X` is the very module `tilewright.X`, so a class is the same under either name.
+"""
+
+import importlib
+import importlib.util
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+import tilewright
+from tilewright import *  # noqa: F403
+
+# The release of Triton whose interface this is. Libraries choose code paths by it.
+__version__ = "3.6.0"
+
+
+def _real_name(name: str) -> str:
+    return "tilewright" + name.removeprefix("triton")
+
+
+def _alias_loaded_modules() -> None:
+    """Keeps `import` from binding a submodule over an attribute that shadows it on purpose."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("tilewright."):
+            sys.modules["triton" + name.removeprefix("tilewright")] = module
+
+
+class _AliasImporter:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if not name.startswith("triton.") or not importlib.util.find_spec(_real_name(name)):
+            return None
+        return ModuleSpec(name, self)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, placeholder: ModuleType) -> None:
+        # `import` returns whatever sys.modules holds afterwards.
+        importlib.import_module(_real_name(placeholder.__name__))
+        _alias_loaded_modules()
+
+
+def __getattr__(name: str) -> object:
+    return getattr(tilewright, name)
+
+
+def __dir__() -> list[str]:
+    return dir(tilewright)
+
+
+sys.meta_path.insert(0, _AliasImporter())
+_alias_loaded_modules()
