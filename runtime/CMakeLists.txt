@@ -1,0 +1,14 @@
+# Shared, so that Python's two modules see one registry of drivers and one pool of threads.
+add_library(TilewrightRuntime SHARED
+  Artifact.cpp DiskCache.cpp Driver.cpp File.cpp Fingerprint.cpp HostCpu.cpp Print.cpp Target.cpp
+  Types.cpp internal/Envelope.cpp)
+add_library(Tilewright::Runtime ALIAS TilewrightRuntime)
+set_target_properties(TilewrightRuntime PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_compile_options(TilewrightRuntime PRIVATE -O2)
+# Worker threads run this library's code until the process ends.
+target_link_options(TilewrightRuntime PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+find_package(Threads REQUIRED)
+target_link_libraries(TilewrightRuntime PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(Fingerprint.cpp PROPERTIES COMPILE_DEFINITIONS
+  "TILEWRIGHT_LLVM_LIBRARY=\"$<TARGET_FILE:LLVM>\";TILEWRIGHT_MLIR_LIBRARY=\"$<TARGET_FILE:MLIR>\"")

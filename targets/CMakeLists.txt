@@ -1,0 +1,16 @@
+set(LLVM_TARGET_DEFINITIONS Passes.td)
+mlir_tablegen(Passes.h.inc -gen-pass-decls)
+add_public_tablegen_target(TilewrightTargetPassesIncGen)
+
+# The interface that back ends implement, and the code that drives any of them.
+tilewright_library(Backend
+  SOURCES Backend.cpp Compile.cpp Manifest.cpp RecordStage.cpp SelectKernel.cpp TargetPipeline.cpp
+  DEPENDS TilewrightTargetPassesIncGen
+  LINKS Tilewright::Runtime Tilewright::TileDialect)
+
+# The whole compiler.
+tilewright_library(Compiler
+  SOURCES Registration.cpp
+  LINKS
+    Tilewright::Backend
+)

@@ -1,0 +1,83 @@
+//===- Artifact.cpp - A compiled kernel, as data --------------------------===//
+
+#include "tilewright/runtime/Artifact.h"
+#include "tilewright/runtime/internal/Envelope.h"
+
+using namespace tilewright::runtime;
+
+static constexpr Format artifactFormat = {"\x89TWKERN\n", 1, "artifact"};
+
+bool Artifact::hasMagic(std::string_view bytes) {
+  return bytes.starts_with(artifactFormat.magic);
+}
+
+std::string Artifact::serialize() const {
+  EnvelopeWriter out;
+  out.writeBytes(name);
+  out.writeBytes(target.str());
+  out.writeNumber(parameters.size());
+  for (const Parameter &parameter : parameters) {
+    out.writeBytes(parameter.name);
+    out.writeBytes(parameter.type.str());
+  }
+  out.writeNumber(requiredFeatures.size());
+  for (const std::string &feature : requiredFeatures)
+    out.writeBytes(feature);
+  out.writeNumber(scratchBytes);
+  out.writeBytes(code);
+  out.writeNumber(stages.size());
+  for (const StageText &stage : stages) {
+    out.writeBytes(stage.name);
+    out.writeBytes(stage.text);
+  }
+  out.writeNumber(metadata.size());
+  for (const auto &[key, value] : metadata) {
+    out.writeBytes(key);
+    out.writeBytes(value);
+  }
+  return out.seal(artifactFormat);
+}
+
+Expected<Artifact> Artifact::deserialize(std::string_view bytes) {
+  Expected<EnvelopeReader> in = EnvelopeReader::open(artifactFormat, bytes);
+  if (!in)
+    return in.getError();
+  auto readString = [&] { return std::string(in->readBytes()); };
+
+  Artifact artifact;
+  artifact.name = readString();
+  Expected<Target> target = Target::parse(in->readBytes());
+  if (!target)
+    return target.getError();
+  artifact.target = *target;
+  for (uint64_t left = in->readCount(); left > 0; --left) {
+    std::string name = readString();
+    std::optional<ParameterType> type = ParameterType::parse(in->readBytes());
+    if (!type)
+      return invalidInput("the artifact's parameter '", name,
+                          "' has an unknown type");
+    artifact.parameters.push_back({std::move(name), *type});
+  }
+  for (uint64_t left = in->readCount(); left > 0; --left)
+    artifact.requiredFeatures.push_back(readString());
+  artifact.scratchBytes = in->readNumber();
+  artifact.code = readString();
+  // Braced lists are evaluated from left to right.
+  for (uint64_t left = in->readCount(); left > 0; --left)
+    artifact.stages.push_back({readString(), readString()});
+  for (uint64_t left = in->readCount(); left > 0; --left)
+    artifact.metadata.insert({readString(), readString()});
+  if (!in->isFinished())
+    return invalidInput("the artifact is malformed");
+  return artifact;
+}
+
+std::string Artifact::getSignature() const {
+  std::string signature = name + "(";
+  for (const Parameter &parameter : parameters) {
+    if (&parameter != parameters.data())
+      signature += ", ";
+    signature += parameter.name + ": " + parameter.type.str();
+  }
+  return signature + ")";
+}

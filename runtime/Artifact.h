@@ -1,0 +1,55 @@
+//===- Artifact.h - A compiled kernel, as data ------------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_RUNTIME_ARTIFACT_H
+#define TILEWRIGHT_RUNTIME_ARTIFACT_H
+
+#include "tilewright/runtime/Status.h"
+#include "tilewright/runtime/Target.h"
+#include "tilewright/runtime/Types.h"
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tilewright::runtime {
+
+/// What the compiler held after one of its stages.
+struct StageText {
+  std::string name;
+  std::string text;
+
+  bool operator==(const StageText &) const = default;
+};
+
+/// All that a driver needs to run a kernel.
+struct Artifact {
+  std::string name;
+  Target target;
+  std::vector<Parameter> parameters;
+  /// What the device must have. For a CPU: its architecture, then extensions.
+  std::vector<std::string> requiredFeatures;
+  /// The size of each thread's arena.
+  uint64_t scratchBytes = 0;
+  /// In the driver's format: for `cpu` a shared object, for `ref` MLIR.
+  std::string code;
+  /// In the compiler's order. Empty unless they were asked for.
+  std::vector<StageText> stages;
+  /// Free for the front end's use.
+  std::map<std::string, std::string> metadata;
+
+  /// A versioned, checksummed image, as `kernel-translate` writes it.
+  std::string serialize() const;
+  static Expected<Artifact> deserialize(std::string_view bytes);
+  /// Whether `bytes` begin as an artifact does.
+  static bool hasMagic(std::string_view bytes);
+
+  /// Such as `add(x: *f32, n: i32)`.
+  std::string getSignature() const;
+
+  bool operator==(const Artifact &) const = default;
+};
+
+} // namespace tilewright::runtime
+
+#endif // TILEWRIGHT_RUNTIME_ARTIFACT_H

@@ -1,0 +1,79 @@
+//===- Driver.cpp - Loading and launching kernels -------------------------===//
+
+#include "tilewright/runtime/Driver.h"
+#include "tilewright/runtime/Registry.h"
+
+#include <algorithm>
+#include <chrono>
+
+using namespace tilewright;
+using namespace tilewright::runtime;
+
+Kernel::~Kernel() = default;
+Driver::~Driver() = default;
+
+Status Kernel::launch(const Launch &launch) const {
+  size_t count = artifact.parameters.size();
+  if (launch.arguments.size() != count)
+    return invalidInput(artifact.getSignature(), " takes ", count,
+                        " arguments, but got ", launch.arguments.size());
+  if (!launch.extents.empty() && launch.extents.size() != count)
+    return invalidInput("expected an extent for each of ", count,
+                        " arguments, but got ", launch.extents.size());
+  for (int64_t size : launch.grid)
+    if (size < 0 || size > maxGridSize)
+      return invalidInput("a grid's size must be from 0 to ", maxGridSize,
+                          " along each axis, but is ", size);
+  auto [x, y, z] = launch.grid;
+  int64_t programs = 0;
+  if (__builtin_mul_overflow(x * y, z, &programs) || programs > maxPrograms)
+    return invalidInput("a grid may have at most ", maxPrograms,
+                        " programs, but is ", x, " by ", y, " by ", z);
+  return programs == 0 ? Status() : run(launch);
+}
+
+Expected<std::vector<double>>
+Driver::benchmark(const Kernel &kernel, const Launch &launch,
+                  const BenchmarkOptions &options) {
+  using Clock = std::chrono::steady_clock;
+  auto secondsSince = [](Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+  };
+  std::vector<double> times;
+  for (double budget : {options.warmupSeconds, options.measureSeconds}) {
+    times.clear();
+    Clock::time_point phaseStart = Clock::now();
+    do {
+      if (options.prepare)
+        options.prepare();
+      Clock::time_point start = Clock::now();
+      if (Status status = kernel.launch(launch); status.failed())
+        return status;
+      times.push_back(secondsSince(start));
+    } while (secondsSince(phaseStart) < budget);
+  }
+  std::ranges::sort(times);
+  return times;
+}
+
+static Registry<Driver> &getRegistry() {
+  static Registry<Driver> registry;
+  return registry;
+}
+
+void runtime::registerDriver(std::unique_ptr<Driver> driver) {
+  getRegistry().add(std::move(driver));
+}
+
+Expected<Driver *> runtime::findDriver(std::string_view name) {
+  return getRegistry().find(name, "driver");
+}
+
+std::vector<Driver *> runtime::getDrivers() { return getRegistry().getAll(); }
+
+Expected<std::unique_ptr<Kernel>> runtime::loadKernel(Artifact artifact) {
+  Expected<Driver *> driver = findDriver(artifact.target.kind);
+  if (!driver)
+    return driver.getError();
+  return (*driver)->load(std::move(artifact));
+}

@@ -1,0 +1,117 @@
+//===- Driver.h - Loading and launching kernels -----------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_RUNTIME_DRIVER_H
+#define TILEWRIGHT_RUNTIME_DRIVER_H
+
+#include "tilewright/runtime/Artifact.h"
+#include "tilewright/runtime/Status.h"
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <span>
+
+namespace tilewright::runtime {
+
+using Grid = std::array<int64_t, 3>;
+
+/// The most programs along one axis, since a program's position is an `i32`.
+inline constexpr int64_t maxGridSize = INT32_MAX;
+/// The most programs in one launch.
+inline constexpr int64_t maxPrograms = int64_t{1} << 48;
+
+/// The position in `grid` of the program with a flat index. Axis 0 is fastest.
+inline Grid getPosition(const Grid &grid, int64_t program) {
+  return {program % grid[0], program / grid[0] % grid[1],
+          program / grid[0] / grid[1]};
+}
+
+/// The addresses that a pointer argument may reach: `begin` up to `end`.
+struct BufferExtent {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+
+  bool isKnown() const { return end != 0; }
+};
+
+struct Launch {
+  /// An axis of size 0 makes the launch do nothing.
+  Grid grid = {1, 1, 1};
+  /// A slot for each parameter, with the argument in its low bytes.
+  std::span<const uint64_t> arguments;
+  /// Empty, or one for each parameter. Only checking targets read them.
+  std::span<const BufferExtent> extents;
+  /// The device's queue; null for the default one.
+  void *stream = nullptr;
+};
+
+/// A loaded artifact. Any number of threads may launch it at once.
+class Kernel {
+public:
+  explicit Kernel(Artifact artifact) : artifact(std::move(artifact)) {}
+  Kernel(const Kernel &) = delete;
+  Kernel &operator=(const Kernel &) = delete;
+  virtual ~Kernel();
+
+  const Artifact &getArtifact() const { return artifact; }
+
+  /// Checks the grid and the number of arguments, and runs the programs.
+  Status launch(const Launch &launch) const;
+
+protected:
+  /// Runs a checked launch of at least one program.
+  virtual Status run(const Launch &launch) const = 0;
+
+private:
+  Artifact artifact;
+};
+
+struct DeviceProperties {
+  std::string name;
+  /// How many programs run at once: threads on a CPU, multiprocessors on a GPU.
+  int64_t computeUnits = 1;
+  /// The most scratch or shared memory that a kernel may ask for.
+  int64_t maxScratchBytes = 0;
+};
+
+struct BenchmarkOptions {
+  double warmupSeconds = 0.025;
+  double measureSeconds = 0.1;
+  /// Runs before each launch, outside the timing; to restore inputs, say.
+  std::function<void()> prepare;
+};
+
+/// Runs the kernels of one kind of target.
+class Driver {
+public:
+  virtual ~Driver();
+
+  /// The `Target::kind` that it serves.
+  virtual std::string_view getName() const = 0;
+  /// Whether this machine has such a device.
+  virtual bool isActive() const { return true; }
+  virtual int getCurrentDevice() const { return 0; }
+  virtual void *getCurrentStream(int device) const { return nullptr; }
+  virtual DeviceProperties getProperties(int device) const = 0;
+
+  virtual Expected<std::unique_ptr<Kernel>> load(Artifact artifact) = 0;
+
+  /// The seconds that each of several launches took, in ascending order. The
+  /// default reads the host's clock, which suits drivers whose launches block.
+  virtual Expected<std::vector<double>>
+  benchmark(const Kernel &kernel, const Launch &launch,
+            const BenchmarkOptions &options);
+};
+
+/// Adds a driver for the life of the process, unless its name is taken. The
+/// `cpu` driver is there from the start; `ref` comes with the compiler.
+void registerDriver(std::unique_ptr<Driver> driver);
+Expected<Driver *> findDriver(std::string_view name);
+std::vector<Driver *> getDrivers();
+
+/// Loads `artifact` with the driver of its target.
+Expected<std::unique_ptr<Kernel>> loadKernel(Artifact artifact);
+
+} // namespace tilewright::runtime
+
+#endif // TILEWRIGHT_RUNTIME_DRIVER_H

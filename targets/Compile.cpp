@@ -1,0 +1,175 @@
+//===- Compile.cpp - From IR to an artifact -------------------------------===//
+
+#include "tilewright/targets/Compile.h"
+#include "tilewright/runtime/File.h"
+#include "tilewright/targets/Manifest.h"
+#include "tilewright/targets/TargetPipeline.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace mlir;
+using namespace tilewright;
+using runtime::Artifact;
+using runtime::Expected;
+using runtime::Status;
+
+static std::string printModule(ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module.print(stream,
+               OpPrintingFlags().enableDebugInfo().printNameLocAsPrefix());
+  return text;
+}
+
+namespace {
+/// One run of `compile`, on a module that it may change.
+class Compilation {
+public:
+  Compilation(ModuleOp module, const CompileOptions &options)
+      : module(module), options(options) {}
+
+  /// Reports errors as diagnostics.
+  FailureOr<Artifact> run(const runtime::Target &target);
+
+private:
+  LogicalResult report(const Status &status) {
+    return status.failed() ? emitError(UnknownLoc::get(module.getContext()),
+                                       status.getMessage())
+                           : success();
+  }
+  FailureOr<TargetPipeline> getRemainingPipeline(const runtime::Target &target);
+  LogicalResult lower(const TargetPipeline &pipeline);
+  void observe(StringRef stage, StringRef extension,
+               function_ref<std::string()> render);
+  void dump(const Twine &name, StringRef contents);
+
+  ModuleOp module;
+  const CompileOptions &options;
+  Artifact artifact;
+  /// Named after the first stage's text, so that a kernel's variants stay
+  /// apart.
+  std::string dumpFolder;
+  Status dumpStatus;
+};
+} // namespace
+
+FailureOr<TargetPipeline>
+Compilation::getRemainingPipeline(const runtime::Target &target) {
+  FailureOr<Manifest> manifest = Manifest::read(module);
+  if (failed(manifest))
+    return failure();
+  BackendOptions backendOptions = options.backendOptions;
+  if (manifest->target.kind == target.kind)
+    backendOptions.insert(manifest->options.begin(), manifest->options.end());
+  Expected<TargetPipeline> pipeline =
+      TargetPipeline::create(target, backendOptions, options.kernel);
+  if (!pipeline)
+    return report(pipeline.getError());
+  if (!manifest->isLowered())
+    return std::move(*pipeline);
+
+  if (manifest->target != target)
+    return emitError(module.getLoc())
+           << "this module was lowered for '" << manifest->target.str()
+           << "', so it cannot be compiled for '" << target.str() << "'";
+  if (!options.kernel.empty() && options.kernel != manifest->kernel)
+    return emitError(module.getLoc())
+           << "this module holds only the kernel '" << manifest->kernel << "'";
+  Expected<size_t> done = pipeline->countStagesThrough(manifest->stage);
+  if (!done)
+    return report(done.getError());
+  // The input's own stage stays, with nothing to do, so that it can be
+  // observed.
+  std::vector<LoweringStage> &stages = pipeline->stages;
+  stages.erase(stages.begin(),
+               stages.begin() + static_cast<ptrdiff_t>(*done) - 1);
+  stages.front().build = [](OpPassManager &) {};
+  return std::move(*pipeline);
+}
+
+LogicalResult Compilation::lower(const TargetPipeline &pipeline) {
+  for (const LoweringStage &stage : pipeline.stages) {
+    PassManager pm(module.getContext());
+    // Verifying after each stage, not each pass, is most of the safety for
+    // less.
+    pm.enableVerifier(false);
+    stage.build(pm);
+    if (failed(pm.run(module)) || failed(verify(module)))
+      return failure();
+    FailureOr<Manifest> manifest = Manifest::read(module);
+    if (failed(manifest))
+      return failure();
+    artifact.name = manifest->kernel;
+    artifact.parameters = manifest->parameters;
+    observe(stage.name, ".mlir", [&] { return printModule(module); });
+  }
+  return success();
+}
+
+void Compilation::observe(StringRef stage, StringRef extension,
+                          function_ref<std::string()> render) {
+  bool keep = llvm::is_contained(options.keepStages, stage) ||
+              llvm::is_contained(options.keepStages, "all");
+  if (!keep && options.dumpDirectory.empty())
+    return;
+  std::string text = render();
+  dump(stage + extension, text);
+  if (keep)
+    artifact.stages.push_back({stage.str(), std::move(text)});
+}
+
+void Compilation::dump(const Twine &name, StringRef contents) {
+  if (options.dumpDirectory.empty() || dumpStatus.failed())
+    return;
+  if (dumpFolder.empty()) {
+    std::string kernel = artifact.name.substr(0, 100);
+    llvm::replace(kernel, '/', '_');
+    dumpFolder =
+        options.dumpDirectory + "/" + kernel + "-" +
+        llvm::utohexstr(llvm::xxh3_64bits(contents), /*LowerCase=*/true, 16);
+    (void)llvm::sys::fs::create_directories(
+        dumpFolder); // The write reports it.
+  }
+  dumpStatus = runtime::replaceFile((dumpFolder + "/" + name).str(), contents);
+}
+
+FailureOr<Artifact> Compilation::run(const runtime::Target &target) {
+  if (failed(verify(module)))
+    return failure();
+  artifact.target = target;
+  FailureOr<TargetPipeline> pipeline = getRemainingPipeline(target);
+  if (failed(pipeline) || failed(lower(*pipeline)))
+    return failure();
+  auto observeText = [&](StringRef stage, function_ref<std::string()> render) {
+    observe(stage, ".txt", render);
+  };
+  if (failed(pipeline->backend->emit(module, pipeline->target,
+                                     pipeline->options, artifact, observeText)))
+    return failure();
+  if (!options.dumpDirectory.empty())
+    dump("kernel.twk", artifact.serialize());
+  if (failed(report(dumpStatus)))
+    return failure();
+  return std::move(artifact);
+}
+
+Expected<Artifact> tilewright::compile(ModuleOp module,
+                                       const runtime::Target &target,
+                                       const CompileOptions &options) {
+  std::string messages;
+  llvm::raw_string_ostream stream(messages);
+  llvm::SourceMgr sources;
+  SourceMgrDiagnosticHandler printer(sources, module.getContext(), stream);
+
+  OwningOpRef<ModuleOp> copy = module.clone();
+  FailureOr<Artifact> artifact = Compilation(*copy, options).run(target);
+  if (failed(artifact))
+    return Status(runtime::ErrorKind::Compilation,
+                  StringRef(messages).rtrim().str());
+  return std::move(*artifact);
+}

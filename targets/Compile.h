@@ -1,0 +1,33 @@
+//===- Compile.h - From IR to an artifact -----------------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_TARGETS_COMPILE_H
+#define TILEWRIGHT_TARGETS_COMPILE_H
+
+#include "tilewright/targets/Backend.h"
+
+namespace tilewright {
+
+struct CompileOptions {
+  /// Which public function to compile; needed only if there are several.
+  std::string kernel;
+  BackendOptions backendOptions;
+  /// The stages whose text goes into the artifact; `all` stands for every one.
+  /// For `cpu` they are `tile`, `vector`, `llvm`, `llir` and `asm`.
+  std::vector<std::string> keepStages;
+  /// If not empty, every stage is written to a folder of its own under this.
+  std::string dumpDirectory;
+};
+
+/// Compiles one kernel of `module`, which is left as it was. The module may be
+/// in the `tile` dialect, or be the output of any MLIR stage for this target.
+/// A parameter is named by its `NameLoc`, if it has one.
+///
+/// Diagnostics become the error's message. Threads may compile at the same time
+/// if each has its own context. Call `registerAllTargets` first.
+runtime::Expected<runtime::Artifact>
+compile(mlir::ModuleOp module, const runtime::Target &target,
+        const CompileOptions &options = {});
+
+} // namespace tilewright
+
+#endif // TILEWRIGHT_TARGETS_COMPILE_H

@@ -1,0 +1,94 @@
+//===- Manifest.cpp - What a module says about its own compilation --------===//
+
+#include "tilewright/targets/Manifest.h"
+
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace tilewright;
+
+static constexpr StringLiteral manifestAttrName = "tilewright.manifest";
+
+BackendOptions tilewright::parseOptions(ArrayRef<std::string> assignments) {
+  BackendOptions options;
+  for (StringRef assignment : assignments) {
+    auto [name, value] = assignment.split('=');
+    options[name.str()] = value;
+  }
+  return options;
+}
+
+SmallVector<std::string>
+tilewright::printOptions(const BackendOptions &options) {
+  return llvm::map_to_vector(options, [](const auto &option) {
+    return option.first + "=" + option.second;
+  });
+}
+
+static std::optional<SmallVector<std::string>> getStrings(DictionaryAttr fields,
+                                                          StringRef name) {
+  auto array = fields.getAs<ArrayAttr>(name);
+  if (!array || !llvm::all_of(array, llvm::IsaPred<StringAttr>))
+    return std::nullopt;
+  return llvm::map_to_vector(array.getAsRange<StringAttr>(),
+                             [](StringAttr text) { return text.str(); });
+}
+
+static std::optional<Manifest> parseManifest(DictionaryAttr fields) {
+  if (!fields)
+    return std::nullopt;
+  auto kernel = fields.getAs<StringAttr>("kernel");
+  auto targetName = fields.getAs<StringAttr>("target");
+  auto stage = fields.getAs<StringAttr>("stage");
+  auto parameters = getStrings(fields, "parameters");
+  auto options = getStrings(fields, "options");
+  if (!kernel || !targetName || !stage || !parameters || !options)
+    return std::nullopt;
+  runtime::Expected<runtime::Target> target =
+      runtime::Target::parse(targetName.getValue());
+  if (!target)
+    return std::nullopt;
+
+  Manifest manifest{
+      kernel.str(), {}, *target, parseOptions(*options), stage.str()};
+  for (StringRef parameter : *parameters) {
+    auto [name, typeName] = parameter.rsplit(": ");
+    auto type = runtime::ParameterType::parse(typeName);
+    if (!type)
+      return std::nullopt;
+    manifest.parameters.push_back({name.str(), *type});
+  }
+  return manifest;
+}
+
+FailureOr<Manifest> Manifest::read(ModuleOp module) {
+  Attribute attribute = module->getDiscardableAttr(manifestAttrName);
+  if (!attribute)
+    return Manifest();
+  if (std::optional<Manifest> manifest =
+          parseManifest(dyn_cast<DictionaryAttr>(attribute)))
+    return std::move(*manifest);
+  return emitError(module.getLoc())
+         << "'" << manifestAttrName
+         << "' must hold the strings kernel, target and stage, "
+         << "and lists of parameters (\"name: type\") and options "
+            "(\"name=value\")";
+}
+
+void Manifest::write(ModuleOp module) const {
+  Builder builder(module.getContext());
+  SmallVector<Attribute> parameterAttrs, optionAttrs;
+  for (const runtime::Parameter &parameter : parameters)
+    parameterAttrs.push_back(
+        builder.getStringAttr(parameter.name + ": " + parameter.type.str()));
+  for (const std::string &assignment : printOptions(options))
+    optionAttrs.push_back(builder.getStringAttr(assignment));
+  module->setDiscardableAttr(
+      manifestAttrName,
+      builder.getDictionaryAttr(
+          {{"kernel", builder.getStringAttr(kernel)},
+           {"parameters", builder.getArrayAttr(parameterAttrs)},
+           {"target", builder.getStringAttr(target.str())},
+           {"options", builder.getArrayAttr(optionAttrs)},
+           {"stage", builder.getStringAttr(stage)}}));
+}

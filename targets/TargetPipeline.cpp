@@ -1,0 +1,114 @@
+//===- TargetPipeline.cpp - A target's stages, ready to run ---------------===//
+
+#include "tilewright/targets/TargetPipeline.h"
+#include "tilewright/targets/Manifest.h"
+#include "tilewright/targets/Passes.h"
+
+#include "mlir/Pass/PassRegistry.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace tilewright;
+using runtime::Expected;
+using runtime::Status;
+
+Expected<TargetPipeline> TargetPipeline::create(const runtime::Target &target,
+                                                const BackendOptions &options,
+                                                const std::string &kernel) {
+  Expected<Backend *> backend = findBackend(target.kind);
+  if (!backend)
+    return backend.getError();
+  Expected<TargetDescription> description = (*backend)->describe(target);
+  if (!description)
+    return description.getError();
+  Expected<BackendOptions> resolved = (*backend)->resolveOptions(options);
+  if (!resolved)
+    return resolved.getError();
+
+  std::vector<LoweringStage> stages =
+      (*backend)->getStages(*description, *resolved);
+  stages.insert(stages.begin(),
+                {tileStageName.str(), [kernel](OpPassManager &pm) {
+                   pm.addPass(targets::createSelectKernelPass({kernel}));
+                 }});
+  for (LoweringStage &stage : stages) {
+    targets::RecordStagePassOptions record{stage.name, target.str(),
+                                           printOptions(*resolved)};
+    stage.build = [build = std::move(stage.build), record](OpPassManager &pm) {
+      build(pm);
+      pm.addPass(targets::createRecordStagePass(record));
+    };
+  }
+  return TargetPipeline{*backend, std::move(*description), std::move(*resolved),
+                        std::move(stages)};
+}
+
+Expected<size_t> TargetPipeline::countStagesThrough(StringRef name) const {
+  SmallVector<StringRef> names;
+  for (const LoweringStage &stage : stages) {
+    names.push_back(stage.name);
+    if (stage.name == name)
+      return names.size();
+  }
+  return runtime::invalidInput("target '", target.target.str(),
+                               "' has no MLIR stage '", name.str(),
+                               "'; it has: ", llvm::join(names, ", "));
+}
+
+namespace {
+struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
+  Option<std::string> architecture{
+      *this, "arch",
+      llvm::cl::desc("What follows the colon in a target's name")};
+  Option<std::string> kernel{
+      *this, "kernel",
+      llvm::cl::desc("The kernel to lower, if there are several")};
+  Option<std::string> startAfter{
+      *this, "start-after",
+      llvm::cl::desc("The stage that the input has reached")};
+  Option<std::string> stopAfter{*this, "stop-after",
+                                llvm::cl::desc("The last stage to run")};
+  ListOption<std::string> options{
+      *this, "options",
+      llvm::cl::desc("The back end's options, as name=value")};
+};
+} // namespace
+
+static Status addStages(OpPassManager &pm, const std::string &kind,
+                        const PipelineFlags &flags) {
+  Expected<TargetPipeline> pipeline = TargetPipeline::create(
+      {kind, flags.architecture}, parseOptions(flags.options), flags.kernel);
+  if (!pipeline)
+    return pipeline.getError();
+  auto countThrough = [&](const std::string &stage, size_t otherwise) {
+    return stage.empty() ? Expected<size_t>(otherwise)
+                         : pipeline->countStagesThrough(stage);
+  };
+  Expected<size_t> begin = countThrough(flags.startAfter, 0);
+  Expected<size_t> end = countThrough(flags.stopAfter, pipeline->stages.size());
+  if (!begin || !end)
+    return (begin ? end : begin).getError();
+  for (size_t index = *begin; index < *end; ++index)
+    pipeline->stages[index].build(pm);
+  return {};
+}
+
+void tilewright::registerTargetPipelines() {
+  for (Backend *backend : getBackends()) {
+    std::string kind = backend->getName().str();
+    registerPassPipeline(
+        "tilewright-" + kind + "-pipeline",
+        "Run every MLIR stage of the " + kind + " target",
+        [kind](OpPassManager &pm, StringRef text,
+               function_ref<LogicalResult(const Twine &)> reportError) {
+          PipelineFlags flags;
+          if (failed(flags.parseFromString(text)))
+            return failure();
+          Status status = addStages(pm, kind, flags);
+          return status.failed() ? reportError(status.getMessage()) : success();
+        },
+        [](function_ref<void(const detail::PassOptions &)> visit) {
+          visit(PipelineFlags());
+        });
+  }
+}

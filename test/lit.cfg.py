@@ -1,0 +1,27 @@
+"""Runs the RUN lines of test/**/*.mlir and *.test. Use `ninja check-lit`, or `lit build/test`."""
+
+# lit defines `config` before it runs this file.
+# ruff: noqa: F821
+
+import os
+import platform
+import shutil
+import sys
+
+import lit.formats
+
+config.name = "Tilewright"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs", "python", "unit"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(config.build_dir, "test")
+
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(config.build_dir, "bin"), config.llvm_tools_dir, config.environment["PATH"]]
+)
+config.substitutions.append(("%python", sys.executable))
+
+config.available_features.add(platform.machine())
+if shutil.which("qemu-aarch64"):
+    config.available_features.add("qemu-aarch64")
