@@ -1,5 +1,4 @@
-//===- Registry.h - Named plug-ins that live as long as the process -*- C++
-//-*-===//
+//===- Registry.h - Named plug-ins ------------------------------*- C++ -*-===//
 
 #ifndef TILEWRIGHT_RUNTIME_REGISTRY_H
 #define TILEWRIGHT_RUNTIME_REGISTRY_H

@@ -1,5 +1,4 @@
-//===- Manifest.h - What a module says about its own compilation -*- C++
-//-*-===//
+//===- Manifest.h - A module's record of its compilation --------*- C++ -*-===//
 //
 // Lowering erases the signature of a kernel, and a pipe between two tools
 // carries nothing but IR. So the module itself records what the next tool

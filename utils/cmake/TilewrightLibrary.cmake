@@ -18,7 +18,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
                     "SHELL:-Xclang -fno-pch-timestamp")
-add_link_options(-fuse-ld=lld)
+add_link_options(-fuse-ld=lld LINKER:--build-id) # The disk cache keys on build IDs.
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 
 add_library(TilewrightPrecompiled OBJECT ${CMAKE_CURRENT_LIST_DIR}/Precompiled.cpp)
@@ -28,6 +28,12 @@ target_precompile_headers(TilewrightPrecompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR
 function(tilewright_use_mlir target)
   target_link_libraries(${target} PUBLIC MLIR LLVM)
   target_precompile_headers(${target} REUSE_FROM TilewrightPrecompiled)
+  # The header was built with -fPIC, and CMake would give an executable -fPIE.
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL EXECUTABLE)
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+    target_compile_options(${target} PRIVATE -fPIC)
+  endif()
 endfunction()
 
 # tilewright_library(Name [NO_MLIR] SOURCES ... [DEPENDS tablegen-targets] [LINKS libraries])
