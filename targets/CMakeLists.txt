@@ -13,4 +13,5 @@ tilewright_library(Compiler
   SOURCES Registration.cpp
   LINKS
     Tilewright::Backend
+    Tilewright::Numerics
 )

@@ -1,6 +1,7 @@
 //===- Registration.cpp - Everything that the compiler has ----------------===//
 
 #include "tilewright/targets/Registration.h"
+#include "tilewright/conversion/numerics/Passes.h"
 #include "tilewright/dialects/tile/TileDialect.h"
 #include "tilewright/targets/Passes.h"
 #include "tilewright/targets/TargetPipeline.h"
@@ -36,6 +37,7 @@ void tilewright::registerAllPasses() {
   static std::once_flag once;
   std::call_once(once, [] {
     registerTransformsPasses();
+    numerics::registerNumericsPasses();
     targets::registerPasses();
 
     registerAllTargets();

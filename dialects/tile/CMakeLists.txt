@@ -14,5 +14,5 @@ mlir_tablegen(TileInterfaces.cpp.inc -gen-op-interface-defs)
 add_public_tablegen_target(TilewrightTileIncGen)
 
 tilewright_library(TileDialect
-  SOURCES ComputeOps.cpp MemoryOps.cpp ShapeOps.cpp TileDialect.cpp
+  SOURCES ComputeOps.cpp LibmOps.cpp MemoryOps.cpp ShapeOps.cpp TileDialect.cpp
   DEPENDS TilewrightTileIncGen)

@@ -39,6 +39,23 @@ def Tile_DotPrecision : I32EnumAttr<"DotPrecision",
   I32EnumAttrCase<"TF32", 2, "tf32">
 ]>;
 
+// The functions from `hypot` on take two arguments.
+def Tile_LibmFunction : I32EnumAttr<"LibmFunction", "C math function", [
+  I32EnumAttrCase<"Exp10", 0, "exp10">,
+  I32EnumAttrCase<"Lgamma", 1, "lgamma">,
+  I32EnumAttrCase<"Tgamma", 2, "tgamma">,
+  I32EnumAttrCase<"Logb", 3, "logb">,
+  I32EnumAttrCase<"J0", 4, "j0">,
+  I32EnumAttrCase<"J1", 5, "j1">,
+  I32EnumAttrCase<"Y0", 6, "y0">,
+  I32EnumAttrCase<"Y1", 7, "y1">,
+  I32EnumAttrCase<"Hypot", 8, "hypot">,
+  I32EnumAttrCase<"Nextafter", 9, "nextafter">,
+  I32EnumAttrCase<"Remainder", 10, "remainder">,
+  I32EnumAttrCase<"Jn", 11, "jn">,
+  I32EnumAttrCase<"Yn", 12, "yn">
+]>;
+
 } // cppNamespace
 
 #endif // TILEWRIGHT_DIALECTS_TILE_TILEENUMS_TD
