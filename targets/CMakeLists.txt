@@ -8,10 +8,13 @@ tilewright_library(Backend
   DEPENDS TilewrightTargetPassesIncGen
   LINKS Tilewright::Runtime Tilewright::TileDialect)
 
+add_subdirectory(ref)
+
 # The whole compiler.
 tilewright_library(Compiler
   SOURCES Registration.cpp
   LINKS
     Tilewright::Backend
     Tilewright::Numerics
+    Tilewright::RefTarget
 )

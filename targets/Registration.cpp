@@ -5,6 +5,7 @@
 #include "tilewright/dialects/tile/TileDialect.h"
 #include "tilewright/targets/Passes.h"
 #include "tilewright/targets/TargetPipeline.h"
+#include "tilewright/targets/ref/RefTarget.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -45,4 +46,4 @@ void tilewright::registerAllPasses() {
   });
 }
 
-void tilewright::registerAllTargets() {}
+void tilewright::registerAllTargets() { ref::registerTarget(); }
