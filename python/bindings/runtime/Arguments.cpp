@@ -1,0 +1,304 @@
+//===- Arguments.cpp - From Python values to a launch's slots -------------===//
+
+#include "tilewright/python/bindings/runtime/Arguments.h"
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+
+#include <bit>
+
+namespace tilewright::python {
+
+using runtime::ElementType;
+
+static constexpr unsigned maxNesting = 64;
+static constexpr size_t maxRememberedConstants = 256;
+
+static std::optional<ElementType> parseScalarType(std::string_view name) {
+  using enum ElementType;
+  static constexpr std::pair<std::string_view, ElementType> languageNames[] = {
+      {"u1", I1},        {"fp16", F16},           {"fp32", F32},
+      {"fp64", F64},     {"fp8e4nv", F8E4M3FN},   {"fp8e4b8", F8E4M3FNUZ},
+      {"fp8e5", F8E5M2}, {"fp8e5b16", F8E5M2FNUZ}};
+  for (auto [spelling, type] : languageNames)
+    if (spelling == name)
+      return type;
+  return runtime::parseElementType(name);
+}
+
+namespace {
+/// A Python integer between -2^63 and 2^64 - 1.
+struct Integer {
+  uint64_t bits;
+  bool isNegative;
+
+  bool fits(unsigned width, bool isUnsigned) const {
+    if (isNegative)
+      return !isUnsigned && ~bits >> (width - 1) == 0;
+    return static_cast<unsigned>(std::bit_width(bits)) <= width - !isUnsigned;
+  }
+};
+} // namespace
+
+static std::optional<Integer> readInteger(nb::handle value) {
+  int overflow = 0;
+  int64_t small = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
+  if (!overflow)
+    return Integer{static_cast<uint64_t>(small), small < 0};
+  uint64_t large = PyLong_AsUnsignedLongLong(value.ptr());
+  if (!PyErr_Occurred())
+    return Integer{large, false};
+  PyErr_Clear();
+  return std::nullopt;
+}
+
+static std::string getTypeName(nb::handle value) {
+  return nb::inst_name(value).c_str();
+}
+
+Parameter::Parameter(const nb::str &name, bool isConstexpr, bool specializes,
+                     bool isConst, std::string type)
+    : name(nb::borrow(intern(name.c_str()))), isConstexpr(isConstexpr),
+      specializes(specializes), isConst(isConst), type(std::move(type)),
+      scalar(parseScalarType(this->type)) {}
+
+ArgumentPack::ArgumentPack(std::string_view kernelName,
+                           ConstantKeys &constantKeys,
+                           Specialization *specialization)
+    : kernelName(kernelName), constantKeys(constantKeys),
+      specialization(specialization) {
+  key.reserve(256);
+  slots.reserve(32);
+  pointers.reserve(16);
+}
+
+std::string ArgumentPack::getPlace() const {
+  std::string place(kernelName);
+  place.append(": argument '").append(viewText(parameter->name));
+  for (size_t index : path)
+    place.append("[").append(std::to_string(index)).append("]");
+  return place + "'";
+}
+
+//===----------------------------------------------------------------------===//
+// Constants
+//===----------------------------------------------------------------------===//
+
+void ArgumentPack::addWord(char tag, uint64_t word) {
+  key.push_back(tag);
+  key.append(reinterpret_cast<const char *>(&word), sizeof(word));
+}
+
+void ArgumentPack::addText(char tag, std::string_view text) {
+  addWord(tag, text.size());
+  key.append(text);
+}
+
+void ArgumentPack::addConstant(nb::handle value, unsigned depth) {
+  PyObject *object = value.ptr();
+  if (value.is_none())
+    return key.push_back('N');
+  if (PyBool_Check(object))
+    return key.push_back(object == Py_True ? 'T' : 'F');
+  if (PyLong_CheckExact(object))
+    if (std::optional<Integer> integer = readInteger(value))
+      return addWord(integer->isNegative ? '-' : '+', integer->bits);
+  if (PyFloat_CheckExact(object))
+    return addWord('.', std::bit_cast<uint64_t>(PyFloat_AS_DOUBLE(object)));
+  if (PyUnicode_CheckExact(object))
+    return addText('"', viewText(value));
+  if (!PyTuple_CheckExact(object) || depth == maxNesting)
+    return addObjectKey(value);
+  addWord('(', PyTuple_GET_SIZE(object));
+  for (nb::handle element : nb::borrow<nb::tuple>(value))
+    addConstant(element, depth + 1);
+}
+
+void ArgumentPack::addObjectKey(nb::handle value) {
+  auto &entries = constantKeys.entries;
+  if (auto found = entries.find(value.ptr()); found != entries.end())
+    return addText('O', found->second.key);
+  auto [text, isImmutable] =
+      nb::cast<std::pair<std::string, bool>>(getCallbacks().constantKey(value));
+  addText('O', text);
+  if (isImmutable && entries.size() < maxRememberedConstants)
+    entries[value.ptr()] = {nb::borrow(value), std::move(text)};
+}
+
+//===----------------------------------------------------------------------===//
+// Values
+//===----------------------------------------------------------------------===//
+
+nb::object ArgumentPack::addType(std::string_view prefix,
+                                 std::string_view name) {
+  if (!prefix.empty())
+    key.append(prefix);
+  key.append(name).push_back(';');
+  if (!specialization)
+    return {};
+  return nb::cast(std::string(prefix).append(name));
+}
+
+nb::object ArgumentPack::addSlot(std::string_view type, uint64_t bits) {
+  slots.push_back(bits);
+  return addType({}, type);
+}
+
+nb::object ArgumentPack::addFixed(std::string_view type, nb::handle value) {
+  key.push_back('=');
+  addConstant(value);
+  if (!specialization)
+    return addType({}, type);
+  nb::list where;
+  where.append(position);
+  for (size_t index : path)
+    where.append(index);
+  specialization->constants[nb::tuple(where)] = value;
+  return addType({}, type);
+}
+
+nb::object ArgumentPack::addInteger(std::string_view type, uint64_t bits) {
+  // Knowing that a stride is 1 saves the kernel a test for it.
+  if (bits == 1 && (parameter->specializes || !path.empty()))
+    return addFixed(type, nb::int_(1));
+  return addSlot(type, bits);
+}
+
+void ArgumentPack::pushAddress(nb::handle value, TensorView view) {
+  if (view.obstacle && obstacle.empty())
+    obstacle = getPlace() + " " + view.obstacle;
+  pointers.push_back({slots.size(), nb::borrow(value), std::move(view.owner)});
+  slots.push_back(view.address);
+}
+
+nb::object ArgumentPack::addPointer(nb::handle value, TensorView view) {
+  std::string_view element = view.element;
+  bool isConst = view.isReadOnly || parameter->isConst;
+  if (std::string_view fixed = parameter->type; fixed.starts_with('*')) {
+    isConst |= fixed.starts_with("*k");
+    element = fixed.substr(fixed.starts_with("*k") ? 2 : 1);
+  }
+  pushAddress(value, std::move(view));
+  return addType(isConst ? "*k" : "*", element);
+}
+
+nb::object ArgumentPack::addDescriptor(nb::handle value) {
+  nb::tuple fields(value.attr("_flatten")());
+  std::optional<TensorView> base = viewTensor(fields[1]);
+  if (!base || base->isReadOnly)
+    fail(PyExc_TypeError, "a descriptor's base must be a writable tensor");
+  pushAddress(fields[1], std::move(*base));
+  for (nb::handle field : nb::tuple(fields[2])) {
+    slots.push_back(PyLong_AsLongLong(field.ptr()));
+    if (PyErr_Occurred())
+      throw nb::python_error();
+  }
+  return addType({}, viewText(fields[0]));
+}
+
+nb::object ArgumentPack::addTuple(nb::handle value) {
+  if (path.size() == maxNesting)
+    fail(PyExc_TypeError, "tuples nest more than ", maxNesting, " deep");
+  bool isNamed =
+      !PyTuple_CheckExact(value.ptr()) && nb::hasattr(value, "_fields");
+  if (isNamed)
+    addObjectKey(value.type());
+  size_t size = PyTuple_GET_SIZE(value.ptr());
+  addWord('(', size);
+  nb::list types;
+  for (size_t index = 0; index < size; ++index) {
+    path.push_back(index);
+    if (nb::object type = addValue(PyTuple_GET_ITEM(value.ptr(), index)))
+      types.append(type);
+    path.pop_back();
+  }
+  if (!specialization)
+    return {};
+  return isNamed ? value.type().attr("_make")(types) : nb::tuple(types);
+}
+
+nb::object ArgumentPack::addAnnotated(nb::handle value) {
+  ElementType type = *parameter->scalar;
+  if (type == ElementType::I1)
+    return addSlot(parameter->type, static_cast<bool>(nb::bool_(value)));
+  if (runtime::isFloat(type)) {
+    double number = PyFloat_AsDouble(value.ptr());
+    if (PyErr_Occurred())
+      throw nb::python_error();
+    return addSlot(parameter->type, runtime::encodeFloat(type, number));
+  }
+  auto integer = readInteger(checked(PyNumber_Index(value.ptr())));
+  if (!integer ||
+      !integer->fits(8 * runtime::getBytes(type), runtime::isUnsigned(type)))
+    fail(PyExc_OverflowError, nb::repr(value).c_str(), " does not fit in ",
+         parameter->type);
+  return addInteger(parameter->type, integer->bits);
+}
+
+nb::object ArgumentPack::addValue(nb::handle value) {
+  PyObject *object = value.ptr();
+  if (value.is_none())
+    return addFixed("constexpr", value);
+  if (PyTuple_Check(object))
+    return addTuple(value);
+  if (parameter->scalar)
+    return addAnnotated(value);
+  if (PyBool_Check(object))
+    return addSlot("u1", object == Py_True);
+  if (PyLong_Check(object)) {
+    std::optional<Integer> integer = readInteger(value);
+    if (!integer)
+      fail(PyExc_OverflowError, "an integer must fit in 64 bits");
+    if (parameter->type.starts_with('*'))
+      return addSlot(parameter->type, integer->bits);
+    if (integer->fits(32, false))
+      return addInteger("i32", integer->bits);
+    return addSlot(integer->fits(64, false) ? "i64" : "u64", integer->bits);
+  }
+  if (PyFloat_CheckExact(object))
+    return addSlot("fp32", std::bit_cast<uint32_t>(
+                               static_cast<float>(PyFloat_AS_DOUBLE(object))));
+  if (std::optional<TensorView> view = viewTensor(value))
+    return addPointer(value, std::move(*view));
+  if (PyFloat_Check(object))
+    return addValue(nb::float_(PyFloat_AS_DOUBLE(object)));
+  if (nb::isinstance(value, getCallbacks().constantTypes))
+    return addFixed("constexpr", value);
+  if (nb::hasattr(value, "_flatten") && nb::hasattr(value, "block_shape"))
+    return addDescriptor(value);
+  fail(PyExc_TypeError, "expected a tensor, an int, a float, a bool, None or ",
+       "a tuple of them, but got ", getTypeName(value),
+       "; convert it, or annotate the parameter as tl.constexpr");
+}
+
+void ArgumentPack::add(const Parameter &next, nb::handle value) {
+  parameter = &next;
+  try {
+    nb::object type =
+        next.isConstexpr ? addFixed("constexpr", value) : addValue(value);
+    if (specialization)
+      specialization->signature[next.name] = type;
+  } catch (nb::python_error &error) {
+    if (!error.matches(PyExc_TypeError) && !error.matches(PyExc_OverflowError))
+      throw;
+    fail(error.type(), getPlace(), ": ", nb::str(error.value()).c_str());
+  }
+  ++position;
+}
+
+void ArgumentPack::checkReachable() const {
+  if (!obstacle.empty())
+    fail(PyExc_ValueError, obstacle);
+}
+
+std::vector<runtime::BufferExtent> ArgumentPack::findExtents() const {
+  std::vector<runtime::BufferExtent> extents(slots.size());
+  for (const Pointer &pointer : pointers) {
+    auto [begin, end] = nb::cast<std::pair<uint64_t, uint64_t>>(
+        getCallbacks().bufferExtent(pointer.tensor));
+    extents[pointer.slot] = {begin, end};
+  }
+  return extents;
+}
+
+} // namespace tilewright::python

@@ -1,0 +1,369 @@
+//===- Dispatcher.cpp - What `kernel[grid](...)` does ---------------------===//
+//
+// A warm launch binds its arguments, finds its variant and runs it without
+// entering a Python frame. Anything slower is a call back to the JITFunction.
+//
+//===----------------------------------------------------------------------===//
+
+#include "tilewright/python/bindings/runtime/Launch.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+namespace tilewright::python {
+
+using namespace nb::literals;
+
+namespace {
+/// The arguments of a vectorcall: positional ones, then one for each keyword.
+struct Call {
+  PyObject *const *values;
+  size_t numPositional;
+  PyObject *keywords;
+
+  size_t getNumKeywords() const {
+    return keywords ? PyTuple_GET_SIZE(keywords) : 0;
+  }
+  nb::handle getKeyword(size_t index) const {
+    return PyTuple_GET_ITEM(keywords, index);
+  }
+  nb::handle getKeywordValue(size_t index) const {
+    return values[numPositional + index];
+  }
+};
+
+struct BoundCall {
+  /// One for each parameter.
+  std::vector<nb::handle> values;
+  /// The keywords that name no parameter.
+  std::vector<std::pair<nb::handle, nb::handle>> options;
+  nb::handle grid = Py_None;
+  bool isWarmup = false;
+};
+
+struct Names {
+  nb::handle grid = intern("grid");
+  nb::handle warmup = intern("warmup");
+  nb::handle run = intern("run");
+  nb::handle dispatcher = intern("_dispatcher");
+  nb::handle function = intern("function");
+};
+
+/// The state that all kernels share.
+struct Settings {
+  /// Part of every key, so that each target has its own variants.
+  nb::object target = nb::none();
+  bool hasLaunchHooks = false;
+};
+
+/// The variants of one JITFunction.
+class Dispatcher {
+public:
+  Dispatcher(std::string name, std::vector<Parameter> parameters,
+             nb::dict defaults, nb::dict variants, nb::list preRunHooks)
+      : name(std::move(name)), parameters(std::move(parameters)),
+        defaults(std::move(defaults)), variants(std::move(variants)),
+        preRunHooks(std::move(preRunHooks)) {}
+
+  /// Returns the CompiledKernel.
+  nb::object run(nb::handle function, const Call &call);
+
+  /// The containers that it holds can break any cycle, so it has no `tp_clear`.
+  static int traverse(PyObject *self, visitproc visit, void *arg);
+
+private:
+  BoundCall bind(const Call &call) const;
+  size_t findParameter(nb::handle keyword) const;
+  void pack(const BoundCall &call, ArgumentPack &arguments) const;
+  nb::object findKernel(nb::handle function, const BoundCall &call,
+                        const std::string &key);
+  nb::dict nameArguments(const BoundCall &call) const;
+  void runPreRunHooks(const Call &call) const;
+
+  std::string name;
+  std::vector<Parameter> parameters;
+  nb::dict defaults;
+  /// From a key to a pair: the CompiledKernel, and the watches that it needs.
+  nb::dict variants;
+  nb::list preRunHooks;
+  ConstantKeys constantKeys;
+};
+} // namespace
+
+static const Names &getNames() {
+  static Names names;
+  return names;
+}
+
+static Settings &getSettings() {
+  static auto *settings = new Settings;
+  return *settings;
+}
+
+static bool isSameName(nb::handle lhs, nb::handle rhs) {
+  if (lhs.is(rhs))
+    return true;
+  return !(PyUnicode_CHECK_INTERNED(lhs.ptr()) &&
+           PyUnicode_CHECK_INTERNED(rhs.ptr())) &&
+         PyUnicode_Compare(lhs.ptr(), rhs.ptr()) == 0;
+}
+
+size_t Dispatcher::findParameter(nb::handle keyword) const {
+  // Keywords mostly name the last parameters.
+  for (size_t index = parameters.size(); index-- > 0;)
+    if (isSameName(keyword, parameters[index].name))
+      return index;
+  return parameters.size();
+}
+
+BoundCall Dispatcher::bind(const Call &call) const {
+  if (call.numPositional > parameters.size())
+    fail(PyExc_TypeError, name, "() takes ", parameters.size(),
+         " arguments, but ", call.numPositional, " were given");
+  BoundCall bound;
+  bound.values.resize(parameters.size());
+  std::copy_n(call.values, call.numPositional, bound.values.begin());
+  bool hasGrid = false;
+  bool hasWarmup = false;
+  // Backwards: a launch's own keywords come last, after any that name the
+  // kernel's parameters `grid` or `warmup`.
+  for (size_t index = call.getNumKeywords(); index-- > 0;) {
+    nb::handle keyword = call.getKeyword(index);
+    nb::handle value = call.getKeywordValue(index);
+    if (!hasGrid && isSameName(keyword, getNames().grid)) {
+      bound.grid = value;
+      hasGrid = true;
+    } else if (!hasWarmup && isSameName(keyword, getNames().warmup)) {
+      bound.isWarmup = static_cast<bool>(nb::bool_(value));
+      hasWarmup = true;
+    } else if (size_t at = findParameter(keyword); at == parameters.size()) {
+      bound.options.emplace_back(keyword, value);
+    } else if (bound.values[at]) {
+      fail(PyExc_TypeError, name, "() got multiple values for argument '",
+           viewText(keyword), "'");
+    } else {
+      bound.values[at] = value;
+    }
+  }
+  for (size_t at = call.numPositional; at < parameters.size(); ++at) {
+    nb::handle &value = bound.values[at];
+    if (!value)
+      value = PyDict_GetItem(defaults.ptr(), parameters[at].name.ptr());
+    if (!value)
+      fail(PyExc_TypeError, name, "() is missing its argument '",
+           viewText(parameters[at].name), "'");
+  }
+  return bound;
+}
+
+void Dispatcher::pack(const BoundCall &call, ArgumentPack &arguments) const {
+  for (size_t index = 0; index < parameters.size(); ++index)
+    arguments.add(parameters[index], call.values[index]);
+  for (auto [keyword, value] : call.options) {
+    arguments.addConstant(keyword);
+    arguments.addConstant(value);
+  }
+  arguments.addConstant(getSettings().target);
+}
+
+/// Whether each `(owner, name, value, ...)` still holds. An owner is a
+/// dictionary, or an object with that attribute.
+static bool areUnchanged(nb::handle watches) {
+  for (nb::handle watch : nb::borrow<nb::tuple>(watches)) {
+    PyObject *owner = PyTuple_GET_ITEM(watch.ptr(), 0);
+    PyObject *name = PyTuple_GET_ITEM(watch.ptr(), 1);
+    nb::object now = PyDict_CheckExact(owner)
+                         ? nb::borrow(PyDict_GetItem(owner, name))
+                         : nb::getattr(owner, name, nb::handle());
+    if (now.ptr() != PyTuple_GET_ITEM(watch.ptr(), 2))
+      return false;
+  }
+  return true;
+}
+
+nb::object Dispatcher::findKernel(nb::handle function, const BoundCall &call,
+                                  const std::string &key) {
+  nb::bytes keyBytes(key.data(), key.size());
+  nb::object variant =
+      nb::borrow(PyDict_GetItem(variants.ptr(), keyBytes.ptr()));
+  if (variant) {
+    nb::handle watches = PyTuple_GET_ITEM(variant.ptr(), 1);
+    if (areUnchanged(watches))
+      return nb::borrow(PyTuple_GET_ITEM(variant.ptr(), 0));
+    function.attr("_check_globals")(watches);
+  }
+  Specialization specialization;
+  ArgumentPack described(name, constantKeys, &specialization);
+  pack(call, described);
+  nb::dict options;
+  for (auto [keyword, value] : call.options)
+    options[keyword] = value;
+  variant = function.attr("_make_variant")(specialization.signature,
+                                           specialization.constants, options);
+  variants[keyBytes] = variant;
+  return variant[0];
+}
+
+nb::dict Dispatcher::nameArguments(const BoundCall &call) const {
+  nb::dict named;
+  for (size_t index = 0; index < parameters.size(); ++index)
+    named[parameters[index].name] = call.values[index];
+  return named;
+}
+
+void Dispatcher::runPreRunHooks(const Call &call) const {
+  nb::list positional;
+  for (PyObject *value : std::span(call.values, call.numPositional))
+    positional.append(nb::handle(value));
+  nb::dict keywords;
+  for (size_t index = 0; index < call.getNumKeywords(); ++index) {
+    nb::handle keyword = call.getKeyword(index);
+    if (!isSameName(keyword, getNames().grid) &&
+        !isSameName(keyword, getNames().warmup))
+      keywords[keyword] = call.getKeywordValue(index);
+  }
+  for (nb::handle hook : nb::tuple(preRunHooks))
+    hook(*positional, **keywords);
+}
+
+nb::object Dispatcher::run(nb::handle function, const Call &call) {
+  if (preRunHooks.size() != 0)
+    runPreRunHooks(call);
+  BoundCall bound = bind(call);
+  ArgumentPack arguments(name, constantKeys);
+  pack(bound, arguments);
+  nb::object compiled = findKernel(function, bound, arguments.getKey());
+  if (bound.isWarmup)
+    return compiled;
+
+  nb::object sizes = nb::borrow(bound.grid);
+  if (PyCallable_Check(sizes.ptr()))
+    sizes = sizes(nameArguments(bound));
+  runtime::Grid grid = readGrid(name, sizes);
+
+  nb::object loaded = nb::getattr(compiled, getNames().function);
+  if (loaded.is_none())
+    loaded = compiled.attr("_init_handles")();
+  const auto &kernel = nb::cast<const LoadedKernel &>(loaded);
+  if (!getSettings().hasLaunchHooks) {
+    kernel.launch(grid, arguments);
+    return compiled;
+  }
+  compiled.attr("_launch_between_hooks")(
+      sizes, nameArguments(bound).values(),
+      nb::cpp_function([&] { kernel.launch(grid, arguments); }));
+  return compiled;
+}
+
+int Dispatcher::traverse(PyObject *self, visitproc visit, void *arg) {
+  Py_VISIT(Py_TYPE(self));
+  if (!nb::inst_ready(self))
+    return 0;
+  const Dispatcher &dispatcher = *nb::inst_ptr<Dispatcher>(self);
+  Py_VISIT(dispatcher.defaults.ptr());
+  Py_VISIT(dispatcher.variants.ptr());
+  Py_VISIT(dispatcher.preRunHooks.ptr());
+  for (const auto &entry : dispatcher.constantKeys.entries)
+    Py_VISIT(entry.second.value.ptr());
+  return 0;
+}
+
+//===----------------------------------------------------------------------===//
+// Methods. They use Python's own calling convention, since nanobind would pack
+// their arguments into a tuple and a dictionary first.
+//===----------------------------------------------------------------------===//
+
+template <typename Body>
+static PyObject *catchErrors(const Body &body) noexcept {
+  try {
+    return body().release().ptr();
+  } catch (nb::python_error &error) {
+    error.restore();
+  } catch (const std::bad_alloc &) {
+    PyErr_NoMemory();
+  } catch (const std::exception &error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  return nullptr;
+}
+
+/// `JITFunction.run(*args, grid, warmup, **kwargs)`.
+static PyObject *runKernel(PyObject *self, PyObject *const *values,
+                           Py_ssize_t numPositional, PyObject *keywords) {
+  return catchErrors([&] {
+    nb::object dispatcher = nb::getattr(self, getNames().dispatcher);
+    return nb::cast<Dispatcher &>(dispatcher)
+        .run(self, {values, static_cast<size_t>(numPositional), keywords});
+  });
+}
+
+/// Calls `kernel.run(..., grid=grid, warmup=False)`, which a subclass may have
+/// replaced. `closure` is `(kernel, grid)`.
+static PyObject *launchOnGrid(PyObject *closure, PyObject *const *values,
+                              Py_ssize_t numPositional, PyObject *keywords) {
+  return catchErrors([&] {
+    Call call = {values, static_cast<size_t>(numPositional), keywords};
+    size_t numKeywords = call.getNumKeywords();
+    nb::object names = checked(PyTuple_New(numKeywords + 2));
+    auto setName = [&](size_t index, nb::handle name) {
+      PyTuple_SET_ITEM(names.ptr(), index, name.inc_ref().ptr());
+    };
+    for (size_t index = 0; index < numKeywords; ++index)
+      setName(index, call.getKeyword(index));
+    setName(numKeywords, getNames().grid);
+    setName(numKeywords + 1, getNames().warmup);
+
+    std::vector<PyObject *> all;
+    all.reserve(numPositional + numKeywords + 3);
+    all.push_back(PyTuple_GET_ITEM(closure, 0));
+    all.insert(all.end(), values, values + numPositional + numKeywords);
+    all.push_back(PyTuple_GET_ITEM(closure, 1));
+    all.push_back(Py_False);
+    return checked(PyObject_VectorcallMethod(getNames().run.ptr(), all.data(),
+                                             numPositional + 1, names.ptr()));
+  });
+}
+
+template <typename Function>
+static PyMethodDef defineFastCall(const char *name, Function *function) {
+  return {name,
+          reinterpret_cast<PyCFunction>(reinterpret_cast<void *>(function)),
+          METH_FASTCALL | METH_KEYWORDS, nullptr};
+}
+
+/// `KernelInterface.__getitem__(grid)`.
+static PyObject *bindGrid(PyObject *self, PyObject *grid) {
+  static PyMethodDef launch = defineFastCall("launch", launchOnGrid);
+  return catchErrors([&] {
+    nb::object closure = checked(PyTuple_Pack(2, self, grid));
+    return checked(PyCFunction_New(&launch, closure.ptr()));
+  });
+}
+
+void bindDispatcher(nb::module_ &module) {
+  static PyType_Slot slots[] = {
+      {Py_tp_traverse, reinterpret_cast<void *>(Dispatcher::traverse)},
+      {0, nullptr}};
+  nb::class_<Dispatcher>(module, "Dispatcher", nb::type_slots(slots))
+      .def(nb::init<std::string, std::vector<Parameter>, nb::dict, nb::dict,
+                    nb::list>(),
+           "name"_a, "parameters"_a, "defaults"_a, "variants"_a,
+           "pre_run_hooks"_a);
+
+  // As methods of `object`, they can be put into any Python class.
+  static PyMethodDef run = defineFastCall("run", runKernel);
+  static PyMethodDef getItem = {"__getitem__", bindGrid, METH_O, nullptr};
+  module.attr("run_method") =
+      checked(PyDescr_NewMethod(&PyBaseObject_Type, &run));
+  module.attr("getitem_method") =
+      checked(PyDescr_NewMethod(&PyBaseObject_Type, &getItem));
+
+  module.def("set_active_target",
+             [](nb::str name) { getSettings().target = std::move(name); });
+  module.def("set_has_launch_hooks",
+             [](bool value) { getSettings().hasLaunchHooks = value; });
+}
+
+} // namespace tilewright::python

@@ -1,0 +1,107 @@
+//===- Module.cpp - The tilewright._runtime module ------------------------===//
+
+#include "tilewright/python/bindings/runtime/Launch.h"
+#include "tilewright/runtime/DiskCache.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+using namespace tilewright::python;
+using namespace tilewright::runtime;
+using namespace nb::literals;
+
+static std::string_view viewBytes(const nb::bytes &bytes) {
+  return {bytes.c_str(), bytes.size()};
+}
+
+static nb::bytes copyBytes(std::string_view bytes) {
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+static void bindArtifact(nb::module_ &module) {
+  nb::class_<Artifact>(module, "Artifact")
+      .def(nb::new_([](const nb::bytes &image) {
+        return unwrap(Artifact::deserialize(viewBytes(image)));
+      }))
+      .def_ro("name", &Artifact::name)
+      .def_ro("scratch_bytes", &Artifact::scratchBytes)
+      .def_prop_ro("code",
+                   [](const Artifact &self) { return copyBytes(self.code); })
+      .def_prop_ro("parameters",
+                   [](const Artifact &self) {
+                     nb::list parameters;
+                     for (const auto &[name, type] : self.parameters)
+                       parameters.append(nb::make_tuple(name, type.str()));
+                     return parameters;
+                   })
+      .def_prop_ro("stages", [](const Artifact &self) {
+        nb::dict stages;
+        for (const StageText &stage : self.stages)
+          stages[stage.name.c_str()] = stage.text;
+        return stages;
+      });
+}
+
+static void bindDiskCache(nb::module_ &module) {
+  nb::class_<DiskCache>(module, "DiskCache")
+      .def_static("from_environment", DiskCache::fromEnvironment)
+      .def_prop_ro("directory", &DiskCache::getDirectory)
+      .def("load",
+           [](const DiskCache &self,
+              std::string_view key) -> std::optional<nb::bytes> {
+             if (std::optional<std::string> value = self.load(key))
+               return copyBytes(*value);
+             return std::nullopt;
+           })
+      .def("store",
+           [](const DiskCache &self, std::string_view key,
+              const nb::bytes &value) { self.store(key, viewBytes(value)); });
+  module.def("compiler_fingerprint", getCompilerFingerprint);
+}
+
+static void bindDevices(nb::module_ &module) {
+  module.def("target_identity", [](std::string_view name) {
+    return unwrap(Target::parse(name)).getIdentity();
+  });
+  nb::class_<DeviceProperties>(module, "DeviceProperties")
+      .def_ro("name", &DeviceProperties::name)
+      .def_ro("compute_units", &DeviceProperties::computeUnits)
+      .def_ro("max_scratch_bytes", &DeviceProperties::maxScratchBytes);
+  module.def("device_properties", [](std::string_view driver, int device) {
+    return unwrap(findDriver(driver))->getProperties(device);
+  });
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's signature.
+NB_MODULE(_runtime, module) {
+  module.doc() = "Loads and launches compiled kernels. Needs no compiler.";
+  // Kernels in module globals rightly outlive this module.
+  nb::set_leak_warnings(false);
+
+  nb::enum_<ErrorKind>(module, "ErrorKind")
+      .value("INVALID_INPUT", ErrorKind::InvalidInput)
+      .value("UNSUPPORTED", ErrorKind::Unsupported)
+      .value("COMPILATION", ErrorKind::Compilation)
+      .value("OUT_OF_RESOURCES", ErrorKind::OutOfResources)
+      .value("ASSERTION_FAILED", ErrorKind::AssertionFailed)
+      .value("FAULT", ErrorKind::Fault)
+      .value("SYSTEM", ErrorKind::System);
+  module.def(
+      "set_callbacks",
+      [](nb::object elementType, nb::object constantKey,
+         nb::object bufferExtent, nb::object makeError,
+         nb::object constantTypes) {
+        getCallbacks() = {std::move(elementType), std::move(constantKey),
+                          std::move(bufferExtent), std::move(makeError),
+                          std::move(constantTypes)};
+      },
+      "element_type"_a, "constant_key"_a, "buffer_extent"_a, "make_error"_a,
+      "constant_types"_a);
+
+  bindArtifact(module);
+  bindDiskCache(module);
+  bindDevices(module);
+  bindLaunch(module);
+  bindDispatcher(module);
+}

@@ -1,0 +1,30 @@
+//===- Tensors.h - The addresses of Python's arrays -------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_PYTHON_BINDINGS_RUNTIME_TENSORS_H
+#define TILEWRIGHT_PYTHON_BINDINGS_RUNTIME_TENSORS_H
+
+#include "tilewright/python/bindings/runtime/Callbacks.h"
+
+#include <optional>
+
+namespace tilewright::python {
+
+/// An array's first element, wherever its strides lead from there.
+struct TensorView {
+  uint64_t address = 0;
+  /// The language's short name for the element type, such as `fp32`.
+  std::string_view element;
+  bool isReadOnly = false;
+  /// Why code on the host cannot use `address`; null if it can.
+  const char *obstacle = nullptr;
+  /// Keeps `address` valid, if the array itself does not.
+  nb::object owner;
+};
+
+/// Reads a NumPy array, a DLPack tensor, or anything with `data_ptr()` and
+/// `dtype`, without a copy. Returns nothing for any other object.
+std::optional<TensorView> viewTensor(nb::handle value);
+
+} // namespace tilewright::python
+
+#endif // TILEWRIGHT_PYTHON_BINDINGS_RUNTIME_TENSORS_H
