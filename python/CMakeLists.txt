@@ -16,6 +16,7 @@ if(NOT nanobind_FOUND)
 endif()
 
 add_custom_target(tilewright-python)
+install(FILES $<TARGET_FILE:Tilewright::Runtime> DESTINATION tilewright COMPONENT python)
 
 # tilewright_python_module(name SOURCES ... LINKS ...)
 # Modules land in <build>/python/tilewright, where the package looks when <build>/python is on
@@ -25,7 +26,7 @@ function(tilewright_python_module name)
   nanobind_add_module(${name} NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN tilewright
                       ${ARG_SOURCES})
   target_link_libraries(${name} PRIVATE ${ARG_LINKS})
-  set_target_properties(${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/tilewright)
   install(TARGETS ${name} LIBRARY DESTINATION tilewright COMPONENT python)
   add_dependencies(tilewright-python ${name})

@@ -1,8 +1,58 @@
 """Tilewright: a compiler for kernels written in the Triton language."""
 
-import pkgutil
+# isort: off
+from . import _bootstrap
 
-# In a source tree the extension modules lie apart, under <build>/python/tilewright.
-__path__ = pkgutil.extend_path(__path__, __name__)
+__path__ = _bootstrap.prepare(__path__)
+# isort: on
+
+from . import backends, compiler, knobs, language, runtime, testing, tools
+from ._arithmetic import cdiv, next_power_of_2
+from .compiler import CompilationError, compile
+from .errors import TritonError
+from .runtime import (
+    Config,
+    InterpreterError,
+    JITFunction,
+    KernelInterface,
+    MockTensor,
+    OutOfResources,
+    TensorWrapper,
+    autotune,
+    heuristics,
+    reinterpret,
+    use_target,
+)
+from .runtime._allocation import set_allocator
+from .runtime.jit import constexpr_function, jit
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "CompilationError",
+    "Config",
+    "InterpreterError",
+    "JITFunction",
+    "KernelInterface",
+    "MockTensor",
+    "OutOfResources",
+    "TensorWrapper",
+    "TritonError",
+    "autotune",
+    "backends",
+    "cdiv",
+    "compile",
+    "compiler",
+    "constexpr_function",
+    "heuristics",
+    "jit",
+    "knobs",
+    "language",
+    "next_power_of_2",
+    "reinterpret",
+    "runtime",
+    "set_allocator",
+    "testing",
+    "tools",
+    "use_target",
+]

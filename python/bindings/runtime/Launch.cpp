@@ -31,18 +31,8 @@ runtime::Grid readGrid(std::string_view kernelName, nb::handle grid) {
   return result;
 }
 
-static runtime::Driver &findDriver(const runtime::Artifact &artifact,
-                                   nb::handle capsule) {
-  if (capsule.is_none())
-    return *unwrap(runtime::findDriver(artifact.target.kind));
-  void *driver = PyCapsule_GetPointer(capsule.ptr(), "tilewright.Driver");
-  if (!driver)
-    throw nb::python_error();
-  return *static_cast<runtime::Driver *>(driver);
-}
-
-LoadedKernel::LoadedKernel(const runtime::Artifact &artifact, nb::handle driver)
-    : kernel(unwrap(findDriver(artifact, driver).load(artifact))),
+LoadedKernel::LoadedKernel(const runtime::Artifact &artifact)
+    : kernel(unwrap(runtime::loadKernel(artifact))),
       checksAccesses(artifact.target.kind == "ref") {}
 
 void LoadedKernel::launch(const runtime::Grid &grid,
@@ -77,8 +67,7 @@ void bindLaunch(nb::module_ &module) {
            "is_constexpr"_a = false, "specializes"_a = false,
            "is_const"_a = false, "type"_a = "");
   nb::class_<LoadedKernel>(module, "LoadedKernel")
-      .def(nb::init<const runtime::Artifact &, nb::handle>(), "artifact"_a,
-           "driver"_a.none())
+      .def(nb::init<const runtime::Artifact &>(), "artifact"_a)
       .def("launch", launchWithValues, "grid"_a.none(), "parameters"_a,
            "values"_a);
 }

@@ -12,9 +12,7 @@ runtime::Grid readGrid(std::string_view kernelName, nb::handle grid);
 
 class LoadedKernel {
 public:
-  /// `driver` is a capsule from the module that holds the target's driver, or
-  /// None if that is this module.
-  LoadedKernel(const runtime::Artifact &artifact, nb::handle driver);
+  explicit LoadedKernel(const runtime::Artifact &artifact);
 
   const std::string &getName() const { return kernel->getArtifact().name; }
 

@@ -3,6 +3,7 @@
 #include "tilewright/python/bindings/runtime/Launch.h"
 #include "tilewright/runtime/DiskCache.h"
 
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -26,6 +27,7 @@ static void bindArtifact(nb::module_ &module) {
       }))
       .def_ro("name", &Artifact::name)
       .def_ro("scratch_bytes", &Artifact::scratchBytes)
+      .def_ro("metadata", &Artifact::metadata)
       .def_prop_ro("code",
                    [](const Artifact &self) { return copyBytes(self.code); })
       .def_prop_ro("parameters",

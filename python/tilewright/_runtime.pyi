@@ -1,0 +1,74 @@
+import enum
+from collections.abc import Callable, Sequence
+from typing import Any
+
+class ErrorKind(enum.Enum):
+    INVALID_INPUT = 0
+    UNSUPPORTED = 1
+    COMPILATION = 2
+    OUT_OF_RESOURCES = 3
+    ASSERTION_FAILED = 4
+    FAULT = 5
+    SYSTEM = 6
+
+class Artifact:
+    name: str
+    scratch_bytes: int
+    code: bytes
+    parameters: list[tuple[str, str]]
+    stages: dict[str, str]
+    metadata: dict[str, str]
+    def __init__(self, image: bytes, /) -> None: ...
+
+class DiskCache:
+    directory: str
+    @staticmethod
+    def from_environment() -> DiskCache: ...
+    def load(self, key: str, /) -> bytes | None: ...
+    def store(self, key: str, value: bytes, /) -> None: ...
+
+class DeviceProperties:
+    name: str
+    compute_units: int
+    max_scratch_bytes: int
+
+class Parameter:
+    def __init__(
+        self,
+        name: str,
+        is_constexpr: bool = False,
+        specializes: bool = False,
+        is_const: bool = False,
+        type: str = "",
+    ) -> None: ...
+
+class LoadedKernel:
+    def __init__(self, artifact: Artifact) -> None: ...
+    def launch(
+        self, grid: Sequence[int], parameters: list[Parameter], values: list[Any]
+    ) -> None: ...
+
+class Dispatcher:
+    def __init__(
+        self,
+        name: str,
+        parameters: list[Parameter],
+        defaults: dict[str, Any],
+        variants: dict[bytes, Any],
+        pre_run_hooks: list[Callable[..., object]],
+    ) -> None: ...
+
+def run_method(self: Any, *args: Any, grid: Any, warmup: bool, **kwargs: Any) -> Any: ...
+def getitem_method(self: Any, grid: Any, /) -> Callable[..., Any]: ...
+def compiler_fingerprint(binary: str, /) -> str: ...
+def device_properties(driver: str, device: int, /) -> DeviceProperties: ...
+def target_identity(name: str, /) -> str: ...
+def set_active_target(name: str, /) -> None: ...
+def set_has_launch_hooks(value: bool, /) -> None: ...
+def set_callbacks(
+    element_type: Callable[[Any], str],
+    constant_key: Callable[[Any], tuple[str, bool]],
+    buffer_extent: Callable[[Any], tuple[int, int]],
+    make_error: Callable[[ErrorKind, str], Exception],
+    constant_types: tuple[type, ...],
+) -> None: ...

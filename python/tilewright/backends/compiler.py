@@ -1,0 +1,108 @@
+"""Targets and compile options. The back ends themselves are C++."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .. import _runtime, knobs
+
+
+@dataclass(frozen=True)
+class GPUTarget:
+    """Triton's description of any target, the CPU included.
+
+    `ref` is `GPUTarget("cpu", "ref", 32)`, since libraries take `backend` for a PyTorch device.
+    """
+
+    backend: str
+    arch: int | str
+    warp_size: int
+
+    @staticmethod
+    def from_name(name: str) -> "GPUTarget":
+        _runtime.target_identity(name)  # Raises if it is malformed.
+        kind, _, arch = ("cpu:ref" if name == "ref" else name).partition(":")
+        if kind == "cuda" and arch.removeprefix("sm_").isdigit():
+            return GPUTarget(kind, int(arch.removeprefix("sm_")), 32)
+        return GPUTarget(kind, arch, 64 if arch.startswith("gfx9") else 32)
+
+    @property
+    def name(self) -> str:
+        """As in TILEWRIGHT_TARGET."""
+        if (self.backend, self.arch) == ("cpu", "ref"):
+            return "ref"
+        if self.backend == "cuda" and isinstance(self.arch, int):
+            return f"cuda:sm_{self.arch}"
+        return f"{self.backend}:{self.arch}" if self.arch else self.backend
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keywords that a launch accepts besides the kernel's parameters."""
+
+    debug: bool = False
+    sanitize_overflow: bool = True
+    enable_fp_fusion: bool = field(default_factory=lambda: knobs.language.default_fp_fusion)
+    default_dot_input_precision: str | None = field(
+        default_factory=lambda: knobs.language.fp32_default
+    )
+    remarks: bool = field(default_factory=lambda: knobs.compilation.remarks)
+
+    # These tune code for GPUs, and change nothing on the host.
+    num_warps: int = 4
+    num_stages: int = 3
+    num_ctas: int = 1
+    maxnreg: int | None = None
+    launch_cooperative_grid: bool = False
+    launch_pdl: bool = False
+    enable_reflect_ftz: bool = True
+    max_num_imprecise_acc_default: int = 0
+    extern_libs: Any = None
+    waves_per_eu: int = 0
+    matrix_instr_nonkdim: int = 0
+    kpack: int = 1
+    schedule_hint: str = "none"
+    allow_flush_denorm: bool = False
+
+    def __post_init__(self) -> None:
+        if self.num_warps <= 0 or self.num_warps & (self.num_warps - 1):
+            raise ValueError(f"num_warps must be a power of two, but is {self.num_warps}")
+
+    @classmethod
+    def names(cls) -> set[str]:
+        return {option.name for option in dataclasses.fields(cls)}
+
+    def for_front_end(self) -> dict[str, Any]:
+        """The options that shape the code."""
+        return {
+            "debug": bool(self.debug),
+            "sanitize_overflow": bool(self.sanitize_overflow),
+            "enable_fp_fusion": bool(self.enable_fp_fusion),
+            "default_dot_precision": self.default_dot_input_precision,
+        }
+
+
+class BaseBackend:
+    """The C++ back end of one target."""
+
+    binary_ext = "so"
+
+    def __init__(self, target: GPUTarget) -> None:
+        self.target = target
+
+    @staticmethod
+    def supports_target(target: GPUTarget) -> bool:
+        return target.backend in ("cpu", "ref")
+
+    def hash(self) -> str:
+        """Equal for targets that get the same code."""
+        return _runtime.target_identity(self.target.name)
+
+    def parse_options(self, options: Mapping[str, Any]) -> Options:
+        """Fills in defaults, and passes over what is None or unknown."""
+        names = Options.names()
+        given = {k: v for k, v in options.items() if k in names and v is not None}
+        if knobs.runtime.debug:
+            given["debug"] = True
+        return Options(**given)

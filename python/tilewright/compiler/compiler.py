@@ -1,0 +1,66 @@
+"""From a source to a `CompiledKernel`, through the caches."""
+
+import os
+import sys
+import weakref
+from collections.abc import Mapping
+from typing import Any
+
+from .. import knobs
+from ..backends.compiler import BaseBackend, GPUTarget, Options
+from ..runtime.cache import digest, disk_cache, triton_key
+from ..runtime.driver import driver
+from .kernel import CompiledKernel, LazyDict
+from .sources import ASTSource, IRSource
+from .stages import lower
+
+__all__ = ["ASTSource", "CompiledKernel", "IRSource", "LazyDict", "compile", "make_backend"]
+
+# Lets variants with the same code share it, even where the disk cannot be written.
+_by_code_hash: weakref.WeakValueDictionary[str, CompiledKernel] = weakref.WeakValueDictionary()
+
+
+def make_backend(target: GPUTarget | str) -> BaseBackend:
+    """A CPU target without an architecture stands for the active one, if that is on the host."""
+    if isinstance(target, str):
+        return BaseBackend(GPUTarget.from_name(target))
+    active = driver.active.get_current_target()
+    is_open = target.backend == active.backend == "cpu" and not target.arch
+    return BaseBackend(active if is_open else target)
+
+
+def _find_or_compile(
+    src: ASTSource | IRSource, target: GPUTarget, options: Options, key: str | None
+) -> bytes:
+    dump_directory = knobs.compilation.dump_dir or ""
+    if key and not dump_directory and not knobs.compilation.always_compile:
+        twin = _by_code_hash.get(key)
+        if image := twin.kernel if twin else disk_cache().load(key):
+            return image
+    keep = "tile" if isinstance(src, ASTSource) else "all"
+    image = lower(src.build(options), target, options, keep, dump_directory)
+    if key:
+        disk_cache().store(key, image)
+    return image
+
+
+def compile(
+    src: ASTSource | IRSource | str | os.PathLike[str],
+    target: GPUTarget | str | None = None,
+    options: Mapping[str, Any] | None = None,
+) -> CompiledKernel:
+    """Compiles a kernel, or a file of IR, for `target` or else the active one."""
+    source = src if isinstance(src, (ASTSource, IRSource)) else IRSource(src)
+    backend = make_backend(target or driver.active.get_current_target())
+    parsed = backend.parse_options(options or {})
+    source_hash, is_portable = source.identify()
+    code_hash = digest(triton_key(), backend.hash(), source_hash, parsed.for_front_end())
+    image = _find_or_compile(source, backend.target, parsed, code_hash if is_portable else None)
+    kernel = CompiledKernel(
+        source, image, backend.target, parsed, code_hash, digest(code_hash, parsed)
+    )
+    _by_code_hash.setdefault(code_hash, kernel)
+    if parsed.remarks:
+        for remark in kernel.remarks:
+            print(remark, file=sys.stderr)
+    return kernel

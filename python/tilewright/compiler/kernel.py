@@ -1,0 +1,199 @@
+"""A kernel that has been compiled."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .. import _runtime, knobs
+from ..backends.compiler import GPUTarget, Options
+from ..runtime.errors import OutOfResources
+from .sources import ASTSource, IRSource
+from .stages import lower_again
+
+
+class KernelMetadata(NamedTuple):
+    name: str
+    hash: str
+    target: GPUTarget
+    # The bytes of each thread's arena, which does the job of a GPU's shared memory.
+    shared: int
+    num_warps: int
+    num_stages: int
+    num_ctas: int
+    debug: bool
+    enable_fp_fusion: bool
+
+
+class LazyDict:
+    """What launch hooks receive. The kernel's own `launch_metadata` runs only if they ask."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.data = data
+        self.extras: list[Callable[[], dict[str, Any]]] = []
+
+    def add(self, function: Callable[..., dict[str, Any]], args: Sequence[Any]) -> None:
+        self.extras.append(lambda: function(*args))
+
+    def get(self) -> dict[str, Any]:
+        while self.extras:
+            self.data |= self.extras.pop(0)()
+        return self.data
+
+
+class Stages(Mapping[str, Any]):
+    """The code after each stage. Most are printed only on request, by compiling again."""
+
+    def __init__(self, image: bytes, target: GPUTarget, options: Options) -> None:
+        artifact = _runtime.Artifact(image)
+        self._target, self._options = target, options
+        self._stages: dict[str, Any] = artifact.stages
+        self._products = {"artifact": image}
+        if target.name != "ref":
+            self._products["so"] = artifact.code
+
+    @functools.cached_property
+    def _all(self) -> dict[str, Any]:
+        first = next(iter(self._stages.values()))
+        return lower_again(first, self._target, self._options) | self._stages | self._products
+
+    def __getitem__(self, stage: str) -> Any:
+        stage = "tile" if stage == "ttir" else stage
+        at_hand = self._stages | self._products
+        return at_hand[stage] if stage in at_hand else self._all[stage]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+
+class CompiledKernel:
+    """One variant of a kernel. Launch it as `compiled[grid](*args)`.
+
+    It holds no native handle until `_init_handles`, so it can be pickled.
+    """
+
+    # Nominal, for code that works out a GPU's occupancy.
+    n_regs = 32
+    n_spills = 0
+
+    def __init__(
+        self,
+        src: ASTSource | IRSource,
+        image: bytes,
+        target: GPUTarget,
+        options: Options,
+        code_hash: str,
+        hash: str,
+    ) -> None:
+        artifact = _runtime.Artifact(image)
+        self.src, self.name, self.hash = src, artifact.name, hash
+        # Equal for variants that differ only in options that this target ignores.
+        self.code_hash = code_hash
+        self.kernel = image
+        self.asm = Stages(image, target, options)
+        self.remarks = artifact.metadata.get("remarks", "").splitlines()
+        self.metadata = KernelMetadata(
+            artifact.name,
+            hash,
+            target,
+            artifact.scratch_bytes,
+            options.num_warps,
+            options.num_stages,
+            options.num_ctas,
+            options.debug,
+            options.enable_fp_fusion,
+        )
+        self.packed_metadata = None
+        self.module = None
+        self.function: _runtime.LoadedKernel | None = None
+
+    def _init_handles(self) -> _runtime.LoadedKernel:
+        """Loads the code, the first time."""
+        if self.function is None:
+            if self.metadata.target.name == "ref":
+                from .. import _compiler  # noqa: F401 (It brings the interpreter.)
+            limit = _runtime.device_properties("cpu", 0).max_scratch_bytes
+            if self.metadata.shared > limit:
+                raise OutOfResources(self.metadata.shared, limit, "bytes of scratch memory")
+            self.function = _runtime.LoadedKernel(_runtime.Artifact(self.kernel))
+        return self.function
+
+    def _flatten(self, args: Sequence[Any]) -> Iterable[tuple[str, str, Any]]:
+        if isinstance(self.src, ASTSource):
+            return self.src.flatten(args)
+        parameters = _runtime.Artifact(self.kernel).parameters
+        if len(args) != len(parameters):
+            raise TypeError(
+                f"{self.name}() takes {len(parameters)} arguments, but {len(args)} were given"
+            )
+        return [(name, type_, value) for (name, type_), value in zip(parameters, args, strict=True)]
+
+    def _launch(self, grid: Sequence[int], args: Sequence[Any]) -> None:
+        parameters, values = [], []
+        for name, type_, value in self._flatten(args):
+            if type_.startswith("tensordesc") != hasattr(value, "block_shape") or (
+                type_.startswith("*") and isinstance(value, (bool, float, tuple))
+            ):
+                raise TypeError(f"{self.name}: argument '{name}' must be {type_}, not {value!r}")
+            parameters.append(_runtime.Parameter(name, type=type_))
+            values.append(0 if value is None and type_.startswith("*") else value)
+        self._init_handles().launch(grid, parameters, values)
+
+    def launch_metadata(self, grid: Sequence[int], stream: Any, *args: Any) -> LazyDict:
+        metadata = LazyDict({"name": self.name, "function": self.function, "stream": stream})
+        if isinstance(self.src, ASTSource) and self.src.fn.launch_metadata:
+            named = dict(zip(self.src.fn.arg_names, args, strict=False))
+            metadata.add(self.src.fn.launch_metadata, (grid, self.metadata, named))
+        return metadata
+
+    def _launch_between_hooks(
+        self, grid: Sequence[int], args: Iterable[Any], launch: Callable[[], None]
+    ) -> None:
+        hooks = knobs.runtime.launch_enter_hook, knobs.runtime.launch_exit_hook
+        _call_between(*hooks, self.launch_metadata(grid, 0, *args), launch)
+
+    def run(
+        self,
+        grid_x: int,
+        grid_y: int,
+        grid_z: int,
+        stream: Any,
+        function: Any,
+        packed_metadata: Any,
+        launch_metadata: LazyDict | None,
+        enter_hook: Callable[..., object] | None,
+        exit_hook: Callable[..., object] | None,
+        *args: Any,
+    ) -> None:
+        """Launches, in the form that PyTorch's generated code uses."""
+        grid = grid_x, grid_y, grid_z
+        _call_between(enter_hook, exit_hook, launch_metadata, lambda: self._launch(grid, args))
+
+    def __getitem__(self, grid: Sequence[int]) -> Callable[..., None]:
+        def launch(*args: Any, stream: Any = None) -> None:
+            self._launch_between_hooks(grid, args, lambda: self._launch(grid, args))
+
+        return launch
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "function": None}
+
+    def __repr__(self) -> str:
+        return f"CompiledKernel({self.name}, {self.metadata.target.name}, {self.hash[:12]})"
+
+
+def _call_between(
+    enter_hook: Callable[..., object] | None,
+    exit_hook: Callable[..., object] | None,
+    metadata: LazyDict | None,
+    launch: Callable[[], None],
+) -> None:
+    if enter_hook:
+        enter_hook(metadata)
+    try:
+        launch()
+    finally:
+        if exit_hook:
+            exit_hook(metadata)

@@ -1,0 +1,140 @@
+"""What `compile` takes: a Python function with its argument types, or a file of IR."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..backends.compiler import Options
+from ..language.core import _unwrap_if_constexpr
+from ..runtime.cache import digest
+from ..runtime.dependencies import Dependencies
+
+if TYPE_CHECKING:
+    from .._compiler import Module
+
+ArgumentPath = tuple[int, ...]
+
+
+class ASTSource:
+    """A kernel with the types of its arguments, and the values of those that are constant.
+
+    `signature` maps names to types such as `*fp32`, `i32` and `constexpr`, or to tuples of them.
+    `constexprs` and `attrs` are keyed by name, by position, or by a path of positions into tuples.
+    """
+
+    ext = "tile"
+
+    def __init__(
+        self,
+        fn: Any,
+        signature: Mapping[str, Any],
+        constexprs: Mapping[Any, Any] | None = None,
+        attrs: Mapping[Any, Any] | None = None,
+    ) -> None:
+        if not hasattr(fn, "params"):
+            raise TypeError(f"expected a @jit function, but got {fn!r}")
+        self.fn, self.name = fn, fn.__name__
+        self.constants = {self._to_path(at): value for at, value in (constexprs or {}).items()}
+        self.attrs = {self._to_path(at): value for at, value in (attrs or {}).items()}
+        for name in signature.keys() - fn.arg_names:
+            raise ValueError(f"the signature has {name!r}, which is no parameter of '{self.name}'")
+        self.signature: dict[str, Any] = {}
+        for param in fn.params:
+            at = (param.num,)
+            type_ = signature.get(param.name, "constexpr")
+            if type_ == "constexpr" and at not in self.constants:
+                if not param.has_default:
+                    what = "a value" if param.name in signature else "a type or a value"
+                    raise ValueError(f"the parameter '{param.name}' of '{self.name}' needs {what}")
+                self.constants[at] = param.default
+            is_constexpr = param.is_constexpr and at in self.constants
+            self.signature[param.name] = "constexpr" if is_constexpr else type_
+
+    def _to_path(self, where: str | int | ArgumentPath) -> ArgumentPath:
+        first, *rest = where if isinstance(where, tuple) else (where,)
+        if first not in self.fn.arg_names and first not in range(len(self.fn.arg_names)):
+            raise ValueError(f"{first!r} is no parameter of '{self.name}'")
+        return (self.fn.arg_names.index(first) if isinstance(first, str) else first, *rest)
+
+    def find_dependencies(self) -> Dependencies:
+        return Dependencies(
+            self.fn,
+            tuple(self.signature.items()),
+            tuple((at, self.constants[at]) for at in sorted(self.constants)),
+            repr(sorted(self.attrs.items())),
+        )
+
+    def hash(self) -> str:
+        return self.find_dependencies().digest
+
+    def identify(self) -> tuple[str, bool]:
+        """The hash, and whether it means the same in another process."""
+        dependencies = self.find_dependencies()
+        return dependencies.digest, dependencies.is_portable
+
+    def build(self, options: Options) -> "Module":
+        from ..frontend import build_module
+
+        constants = {at: _unwrap_if_constexpr(value) for at, value in self.constants.items()}
+        return build_module(
+            self.fn, self.signature, constants, self.attrs, **options.for_front_end()
+        )
+
+    def flatten(self, args: Sequence[Any]) -> Iterator[tuple[str, str, Any]]:
+        """The name, type and value of each argument that the compiled code takes.
+
+        `args` has a value for every parameter, or for those that are not constant.
+        """
+        parameters = list(enumerate(self.signature.items()))
+        variable = [entry for entry in parameters if entry[1][1] != "constexpr"]
+        if len(args) not in (len(parameters), len(variable)):
+            raise TypeError(
+                f"{self.name}() takes {len(parameters)} arguments, but {len(args)} were given"
+            )
+        given = parameters if len(args) == len(parameters) else variable
+        for (index, (name, type_)), value in zip(given, args, strict=True):
+            yield from self._flatten((index,), name, type_, value)
+
+    def _flatten(
+        self, at: ArgumentPath, name: str, type_: Any, value: Any
+    ) -> Iterator[tuple[str, str, Any]]:
+        if type_ == "constexpr":
+            return
+        if at in self.constants:
+            if value != self.constants[at]:
+                raise ValueError(
+                    f"this variant of '{self.name}' was compiled for {name} = "
+                    f"{self.constants[at]!r}, but got {value!r}; see do_not_specialize"
+                )
+        elif isinstance(type_, tuple):
+            if not isinstance(value, tuple) or len(value) != len(type_):
+                raise TypeError(f"{self.name}: argument '{name}' must be a tuple of {len(type_)}")
+            for index, element in enumerate(type_):
+                yield from self._flatten((*at, index), f"{name}[{index}]", element, value[index])
+        else:
+            yield name, type_, value
+
+
+class IRSource:
+    """A file in the `tile` dialect, or one that was dumped after a later MLIR stage."""
+
+    fn = None
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = os.fspath(path)
+        self.src = Path(path).read_text(encoding="utf-8-sig")
+
+    def hash(self) -> str:
+        return digest(self.src)
+
+    def identify(self) -> tuple[str, bool]:
+        return self.hash(), True
+
+    def build(self, options: Options) -> "Module":
+        from .. import _compiler
+
+        try:
+            return _compiler.parse(self.src)
+        except (RuntimeError, ValueError) as error:
+            raise ValueError(f"{self.path}: {error}") from None

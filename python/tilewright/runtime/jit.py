@@ -1,0 +1,252 @@
+"""`@jit`: Python functions as kernels."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable, Iterable
+from types import MethodType
+from typing import Any, Generic, TypeVar, overload
+
+from .. import _runtime, knobs
+from .. import language as tl
+from ..backends.compiler import GPUTarget, Options
+from ..compiler import compiler
+from ..language.core import JITCallable, _unwrap_if_constexpr
+from .arguments import MockTensor, TensorWrapper, element_type, find_type_name, reinterpret
+from .dependencies import Dependencies, Watch
+from .driver import driver
+from .source import SourceFunction
+
+__all__ = [
+    "ConstexprFunction",
+    "JITCallable",
+    "JITFunction",
+    "KernelInterface",
+    "KernelParam",
+    "MockTensor",
+    "TensorWrapper",
+    "constexpr_function",
+    "jit",
+    "reinterpret",
+]
+
+T = TypeVar("T")
+Variant = tuple["compiler.CompiledKernel", tuple[Watch, ...]]
+
+
+def _spell_annotation(annotation: object) -> str:
+    if annotation is inspect.Parameter.empty:
+        return ""
+    if isinstance(annotation, tl.dtype):
+        return element_type(annotation)
+    return annotation.__name__ if isinstance(annotation, type) else str(annotation)
+
+
+def _find_fixed_type(annotation: str) -> str:
+    """The type that an annotation's text names, or "". A plain `int` leaves the width open."""
+    pointer = re.fullmatch(r"\*(k?)(.+)|(?:\w+\.)*pointer_type\(([\w.]+)\)", annotation)
+    if not pointer:
+        return find_type_name(annotation) or ""
+    element = _find_fixed_type(pointer[2] or pointer[3])
+    return element and f"*{pointer[1] or ''}{element}"
+
+
+class KernelParam:
+    """One parameter of a kernel."""
+
+    def __init__(
+        self,
+        num: int,
+        param: inspect.Parameter,
+        do_not_specialize: bool,
+        do_not_specialize_on_alignment: bool,
+    ) -> None:
+        self.num, self.name = num, param.name
+        self.default, self.has_default = param.default, param.default is not param.empty
+        self.do_not_specialize = do_not_specialize
+        self.do_not_specialize_on_alignment = do_not_specialize_on_alignment
+        self.annotation = _spell_annotation(param.annotation)
+        self.is_constexpr = "constexpr" in self.annotation
+        self.annotation_type = "" if self.is_constexpr else _find_fixed_type(self.annotation)
+        self.is_const = (
+            self.annotation_type.startswith("*k") or self.annotation.rpartition(".")[2] == "const"
+        )
+
+
+class KernelInterface(Generic[T]):
+    """Anything that is launched as `kernel[grid](*args)`. A subclass supplies `run`."""
+
+    __getitem__ = _runtime.getitem_method
+
+    def run(self, *args: Any, grid: Any, warmup: bool, **kwargs: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} does not define `run`")
+
+    def warmup(self, *args: Any, grid: Any = None, **kwargs: Any) -> Any:
+        """Compiles for these arguments without launching. A dtype may stand for a tensor."""
+        return self.run(*map(MockTensor.wrap_dtype, args), grid=grid, warmup=True, **kwargs)
+
+
+class JITFunction(SourceFunction, JITCallable, KernelInterface[T]):
+    """A kernel, or a function that kernels call. Each variant compiles at its first launch."""
+
+    run = _runtime.run_method
+
+    def __init__(
+        self,
+        fn: Callable[..., Any],
+        version: object = None,
+        do_not_specialize: Iterable[int | str] | None = None,
+        do_not_specialize_on_alignment: Iterable[int | str] | None = None,
+        debug: bool | None = None,
+        noinline: bool | None = None,
+        repr: Callable[[Any], str] | None = None,
+        launch_metadata: Callable[..., dict[str, Any]] | None = None,
+    ) -> None:
+        super().__init__(fn)
+        self.module, self.version = fn.__module__, version
+        self.debug, self.noinline = debug, noinline
+        self._repr, self.launch_metadata = repr, launch_metadata
+        self.do_not_specialize = list(do_not_specialize or ())
+        self.do_not_specialize_on_alignment = list(do_not_specialize_on_alignment or ())
+        self.params = [
+            KernelParam(
+                num,
+                param,
+                not {num, param.name}.isdisjoint(self.do_not_specialize),
+                not {num, param.name}.isdisjoint(self.do_not_specialize_on_alignment),
+            )
+            for num, param in enumerate(self.signature.parameters.values())
+        ]
+        self.arg_names = [param.name for param in self.params]
+        self.constexprs = [param.num for param in self.params if param.is_constexpr]
+        self.pre_run_hooks: list[Callable[..., object]] = []
+        self.hash: str | None = None
+        # What the latest compilation read from outside.
+        self.used_global_vals: tuple[Watch, ...] = ()
+        # PyTorch takes this away for pickling, and puts it back.
+        self._hash_lock = None
+        self._variants: dict[bytes, Variant] = {}
+
+    @property
+    def cache_key(self) -> str:
+        """A digest of the source, and of the functions and globals that it reaches."""
+        # A copy that was pickled without its function keeps the last value.
+        if self.fn is not None or self.hash is None:
+            self.hash = Dependencies(self).digest
+        return self.hash
+
+    @property
+    def variants(self) -> list["compiler.CompiledKernel"]:
+        """What this process has compiled or loaded of this kernel."""
+        return list({kernel.hash: kernel for kernel, _ in self._variants.values()}.values())
+
+    def add_pre_run_hook(self, hook: Callable[..., object]) -> None:
+        """Has `hook(*args, **kwargs)` called before each launch."""
+        self.pre_run_hooks.append(hook)
+
+    def repr(self, specialization: object) -> str:
+        return self._repr(specialization) if self._repr else self.__name__
+
+    @functools.cached_property
+    def _dispatcher(self) -> _runtime.Dispatcher:
+        for param in self.signature.parameters.values():
+            if param.kind in (param.VAR_POSITIONAL, param.VAR_KEYWORD):
+                raise TypeError(f"{self.__name__}: a kernel cannot take '{param}'; pass a tuple")
+        parameters = [
+            _runtime.Parameter(
+                p.name, p.is_constexpr, not p.do_not_specialize, p.is_const, p.annotation_type
+            )
+            for p in self.params
+        ]
+        defaults = {p.name: p.default for p in self.params if p.has_default}
+        return _runtime.Dispatcher(
+            self.__name__, parameters, defaults, self._variants, self.pre_run_hooks
+        )
+
+    def _get_target(self) -> GPUTarget:
+        return driver.active.get_current_target()
+
+    def _check_globals(self, watches: Iterable[Watch]) -> None:
+        """Raises if a global variable has changed. The launcher calls this on any rebinding."""
+        for watch in watches:
+            now = watch.read()
+            if watch.variable is None or now is watch.value:
+                continue
+            if Dependencies(now).digest != Dependencies(watch.value).digest:
+                raise RuntimeError(
+                    f"the global variable '{watch.variable}' has changed from {watch.value!r} to "
+                    f"{now!r} since '{self.__name__}' was compiled; pass it as an argument instead"
+                )
+
+    def _make_variant(
+        self,
+        signature: dict[str, Any],
+        constants: dict[tuple[int, ...], Any],
+        options: dict[str, Any],
+    ) -> Variant:
+        """The launcher calls this for arguments of a kind that it has not met."""
+        for name in options.keys() - Options.names():
+            raise KeyError(f"'{name}' is neither a parameter of '{self.__name__}' nor an option")
+        self._check_globals(self.used_global_vals or ())
+        if self.debug:
+            options.setdefault("debug", True)
+        source = compiler.ASTSource(self, signature, constants)
+        kernel = compiler.compile(source, self._get_target(), options)
+        self.used_global_vals = tuple(Dependencies(self).watches)
+        return kernel, tuple(source.find_dependencies().watches)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        raise RuntimeError(
+            f"'{self.__name__}' is a @jit function: launch it as {self.__name__}[grid](...), or "
+            "call it from a kernel"
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {**vars(self), "_variants": {}}
+        state.pop("_dispatcher", None)
+        return state
+
+    def __repr__(self) -> str:
+        return f"JITFunction({self.module}:{self.__qualname__})"
+
+
+class InterpretedFunction(JITFunction[T]):
+    """A kernel that runs on the `ref` target, unless the program has chosen another."""
+
+    def _get_target(self) -> GPUTarget:
+        return super()._get_target() if driver.chosen else GPUTarget.from_name("ref")
+
+
+@overload
+def jit(fn: Callable[..., Any], /, **settings: Any) -> JITFunction[Any]: ...
+@overload
+def jit(**settings: Any) -> Callable[[Callable[..., Any]], JITFunction[Any]]: ...
+def jit(fn: Callable[..., Any] | None = None, /, **settings: Any) -> Any:
+    """Makes a function a kernel. The settings are those of `JITFunction`."""
+    if fn is None:
+        return functools.partial(jit, **settings)
+    if not inspect.isfunction(fn):
+        raise TypeError(f"@jit must be the innermost decorator of a function, but got {fn!r}")
+    return (InterpretedFunction if knobs.runtime.interpret else JITFunction)(fn, **settings)
+
+
+class ConstexprFunction(SourceFunction):
+    """Ordinary Python that a kernel calls on constants while it compiles."""
+
+    __triton_builtin__ = True
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        named = {name: _unwrap_if_constexpr(value) for name, value in kwargs.items()}
+        return self.fn(*map(_unwrap_if_constexpr, args), **named)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    @property
+    def cache_key(self) -> str:
+        return Dependencies(self).digest
+
+
+def constexpr_function(fn: Callable[..., Any]) -> ConstexprFunction:
+    """Lets kernels call `fn` at compile time. The host can still call it too."""
+    return ConstexprFunction(fn)

@@ -1,0 +1,5 @@
+"""Helpers for the host side of a launch."""
+
+from . import tensor_descriptor
+
+__all__ = ["tensor_descriptor"]
