@@ -3,10 +3,9 @@
 import os
 import pkgutil
 import sys
-from collections.abc import MutableSequence
 
 
-def prepare(package_path: MutableSequence[str]) -> MutableSequence[str]:
+def prepare(package_path: list[str]) -> list[str]:
     """Returns the package's search path."""
     # Conda has its own C++ library. Were the system's older one loaded first, on our account,
     # a later `import torch` would fail.

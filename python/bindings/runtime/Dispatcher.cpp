@@ -11,6 +11,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace tilewright::python {
 
@@ -229,7 +230,7 @@ void Dispatcher::runPreRunHooks(const Call &call) const {
 }
 
 nb::object Dispatcher::run(nb::handle function, const Call &call) {
-  if (preRunHooks.size() != 0)
+  if (!preRunHooks.empty())
     runPreRunHooks(call);
   BoundCall bound = bind(call);
   ArgumentPack arguments(name, constantKeys);
@@ -328,8 +329,7 @@ static PyObject *launchOnGrid(PyObject *closure, PyObject *const *values,
 
 template <typename Function>
 static PyMethodDef defineFastCall(const char *name, Function *function) {
-  return {name,
-          reinterpret_cast<PyCFunction>(reinterpret_cast<void *>(function)),
+  return {name, std::bit_cast<PyCFunction>(function),
           METH_FASTCALL | METH_KEYWORDS, nullptr};
 }
 

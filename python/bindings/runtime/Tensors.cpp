@@ -188,7 +188,7 @@ std::optional<TensorView> viewTensor(nb::handle value) {
   if (access.isNumPy)
     return viewNumPy(*reinterpret_cast<const NumPyArray *>(value.ptr()));
   if (access.exchange) {
-    dlpack::Tensor tensor = {};
+    dlpack::Tensor tensor;
     if (access.exchange->borrow(value.ptr(), &tensor) == 0) {
       TensorView view = viewDLPack(tensor);
       if (!view.element.empty())

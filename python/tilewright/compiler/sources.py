@@ -134,7 +134,4 @@ class IRSource:
     def build(self, options: Options) -> "Module":
         from .. import _compiler
 
-        try:
-            return _compiler.parse(self.src)
-        except (RuntimeError, ValueError) as error:
-            raise ValueError(f"{self.path}: {error}") from None
+        return _compiler.parse(self.src, self.path)

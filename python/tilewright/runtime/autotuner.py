@@ -117,7 +117,7 @@ class Autotuner(KernelInterface[Any]):
 
         self.num_warmups, self.num_reps, self.use_cuda_graph = warmup, rep, use_cuda_graph
         if do_bench is None and (warmup is not None or rep is not None):
-            given = {"warmup": warmup, "rep": rep}
+            given: dict[str, Any] = {"warmup": warmup, "rep": rep}
             do_bench = functools.partial(
                 time_calls, **{name: ms for name, ms in given.items() if ms is not None}
             )
