@@ -16,3 +16,5 @@ add_public_tablegen_target(TilewrightTileIncGen)
 tilewright_library(TileDialect
   SOURCES ComputeOps.cpp LibmOps.cpp MemoryOps.cpp ShapeOps.cpp TileDialect.cpp
   DEPENDS TilewrightTileIncGen)
+
+add_subdirectory(builder)

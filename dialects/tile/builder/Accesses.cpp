@@ -1,0 +1,200 @@
+//===- Accesses.cpp - Loads, stores and atomics ---------------------------===//
+
+#include "tilewright/dialects/tile/builder/KernelBuilder.h"
+#include "tilewright/dialects/tile/builder/internal/Errors.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+using namespace tilewright::tile;
+using llvm::Error;
+using llvm::Expected;
+
+static Expected<DType> getReadType(const Tensor &pointer) {
+  if (!pointer.dtype.isPointer())
+    return refuse("expected a pointer, but found {0}", pointer);
+  return pointer.dtype.getPointee();
+}
+
+static Expected<DType> getWrittenType(const Tensor &pointer) {
+  if (pointer.dtype.isReadOnly())
+    return refuse("cannot store to a constant pointer (tl.const, or a "
+                  "read-only array), {0}",
+                  pointer);
+  return getReadType(pointer);
+}
+
+Expected<Value> KernelBuilder::toMask(const Optional &mask, Shape shape) {
+  if (!mask)
+    return Value();
+  if (getDType(*mask) != DType::Bool)
+    return refuse("a mask must be boolean, but found {0}", getDType(*mask));
+  Tensor tensor = toTensor(*mask);
+  Expected<Tensor> stretched = broadcastTo(tensor, shape);
+  if (stretched)
+    return stretched->value;
+  llvm::consumeError(stretched.takeError());
+  return refuse("a mask of shape {0} does not fit pointers of shape {1}",
+                formatShape(tensor.getShape()), formatShape(shape));
+}
+
+Expected<Value> KernelBuilder::toStored(const Optional &value, DType pointee,
+                                        Shape shape) {
+  if (!value)
+    return Value();
+  TILEWRIGHT_TRY(element, cast(*value, pointee));
+  Expected<Tensor> stretched = broadcastTo(
+      pointee == DType::Bool ? convert(element, DType::I8) : element, shape);
+  if (stretched)
+    return stretched->value;
+  llvm::consumeError(stretched.takeError());
+  return refuse("a value of shape {0} does not fit pointers of shape {1}",
+                formatShape(element.getShape()), formatShape(shape));
+}
+
+Tensor KernelBuilder::fromStored(Value value, DType pointee) {
+  return convert({value, pointee == DType::Bool ? DType::I8 : pointee},
+                 pointee);
+}
+
+Expected<Tensor> KernelBuilder::load(const Tensor &pointer,
+                                     const Optional &mask,
+                                     const Optional &other, bool isVolatile) {
+  TILEWRIGHT_TRY(pointee, getReadType(pointer));
+  if (other && !mask)
+    return refuse("`other` cannot be provided without `mask`");
+  // A tile of pointers grows to the shape of its mask; a scalar does not.
+  Tensor pointers = pointer;
+  for (const Optional &operand : {mask, other}) {
+    const auto *tensor = operand ? std::get_if<Tensor>(&*operand) : nullptr;
+    if (tensor && !tensor->getShape().empty() && !pointer.getShape().empty() &&
+        tensor->getShape() != pointers.getShape()) {
+      TILEWRIGHT_TRY(both, broadcast({pointers, *tensor}));
+      pointers = both[0];
+    }
+  }
+  TILEWRIGHT_TRY(enabled, toMask(mask, pointers.getShape()));
+  TILEWRIGHT_TRY(fill, toStored(other, pointee, pointers.getShape()));
+  return fromStored(LoadOp::create(builder, location, pointers.value, enabled,
+                                   fill, isVolatile),
+                    pointee);
+}
+
+Error KernelBuilder::store(const Tensor &pointer, const Operand &value,
+                           const Optional &mask) {
+  TILEWRIGHT_TRY(pointee, getWrittenType(pointer));
+  TILEWRIGHT_TRY(stored, toStored(value, pointee, pointer.getShape()));
+  TILEWRIGHT_TRY(enabled, toMask(mask, pointer.getShape()));
+  StoreOp::create(builder, location, pointer.value, stored, enabled);
+  return Error::success();
+}
+
+static bool supportsAtomic(AtomicKind kind, DType dtype) {
+  if (dtype.isInteger())
+    return dtype.getWidth() >= 32;
+  if (!dtype.isFloat() || dtype.isFloat8())
+    return false;
+  return kind == AtomicKind::Add ||
+         (dtype.getWidth() >= 32 &&
+          (kind == AtomicKind::Max || kind == AtomicKind::Min ||
+           kind == AtomicKind::Exchange));
+}
+
+Expected<Tensor> KernelBuilder::atomic(AtomicKind kind, const Tensor &pointer,
+                                       const Operand &value,
+                                       const Optional &mask, MemoryOrder order,
+                                       MemoryScope scope) {
+  TILEWRIGHT_TRY(pointee, getWrittenType(pointer));
+  if (!supportsAtomic(kind, pointee))
+    return refuse("atomic {0} does not support {1}", stringifyAtomicKind(kind),
+                  pointee);
+  bool isUnsigned = pointee.isInteger() && !pointee.isSigned();
+  if (isUnsigned && kind == AtomicKind::Max)
+    kind = AtomicKind::UMax;
+  if (isUnsigned && kind == AtomicKind::Min)
+    kind = AtomicKind::UMin;
+  TILEWRIGHT_TRY(operand, toStored(value, pointee, pointer.getShape()));
+  TILEWRIGHT_TRY(enabled, toMask(mask, pointer.getShape()));
+  return Tensor{AtomicRMWOp::create(builder, location, operand.getType(), kind,
+                                    pointer.value, operand, enabled, order,
+                                    scope),
+                pointee};
+}
+
+Expected<Tensor> KernelBuilder::compareAndSwap(const Tensor &pointer,
+                                               const Operand &expected,
+                                               const Operand &value,
+                                               MemoryOrder order,
+                                               MemoryScope scope) {
+  TILEWRIGHT_TRY(pointee, getWrittenType(pointer));
+  if (pointee.isPointer() || pointee.getWidth() < 16)
+    return refuse(
+        "atomic_cas needs numbers of 16, 32 or 64 bits, but found {0}",
+        pointee);
+  TILEWRIGHT_TRY(before, toStored(expected, pointee, pointer.getShape()));
+  TILEWRIGHT_TRY(after, toStored(value, pointee, pointer.getShape()));
+  return Tensor{AtomicCASOp::create(builder, location, after.getType(),
+                                    pointer.value, before, after, order, scope),
+                pointee};
+}
+
+//===----------------------------------------------------------------------===//
+// Windows
+//===----------------------------------------------------------------------===//
+
+static SmallVector<int64_t> getSizes(const Window &window) {
+  return llvm::map_to_vector(
+      window.axes, [](const Window::Axis &axis) { return axis.size; });
+}
+
+Expected<Value> KernelBuilder::toIndex(const Operand &operand, StringRef what) {
+  Tensor tensor = toTensor(operand);
+  if (!tensor.dtype.isInteger() ||
+      ShapedType::getNumElements(tensor.getShape()) != 1)
+    return refuse("{0} must be a scalar integer, but found {1}", what, tensor);
+  return convert(llvm::cantFail(reshape(tensor, {})), DType::I64).value;
+}
+
+Expected<BlockView> KernelBuilder::toView(const Window &window) {
+  if (!window.base.getShape().empty() || window.axes.empty())
+    return refuse("a block needs a scalar base and at least one axis");
+  if (Error error = checkShape(getSizes(window)))
+    return error;
+  Value zero = constant(0, DType::I64).value;
+  Value distance = zero;
+  BlockView view;
+  for (const Window::Axis &axis : window.axes) {
+    TILEWRIGHT_TRY(offset, toIndex(axis.offset, "an offset"));
+    TILEWRIGHT_TRY(stride, toIndex(axis.stride, "a stride"));
+    distance =
+        emit<arith::AddIOp>(emit<arith::MulIOp>(offset, stride), distance);
+    view.axes.push_back({stride, zero, builder.getI64IntegerAttr(axis.size)});
+    if (axis.bound) {
+      TILEWRIGHT_TRY(bound, toIndex(*axis.bound, "a size"));
+      view.axes.back().lower = emit<arith::SubIOp>(zero, offset);
+      view.axes.back().upper = emit<arith::SubIOp>(bound, offset);
+    }
+  }
+  view.base = emit<AddPtrOp>(window.base.value, distance);
+  return view;
+}
+
+Expected<Tensor> KernelBuilder::loadWindow(const Window &window,
+                                           const Optional &padding) {
+  TILEWRIGHT_TRY(pointee, getReadType(window.base));
+  TILEWRIGHT_TRY(view, toView(window));
+  SmallVector<int64_t> shape = getSizes(window);
+  TILEWRIGHT_TRY(fill, toStored(padding, pointee, shape));
+  auto type = RankedTensorType::get(shape, getPointeeType(view.base.getType()));
+  return fromStored(
+      BlockLoadOp::create(builder, location, type, view, Value(), fill),
+      pointee);
+}
+
+Error KernelBuilder::storeWindow(const Window &window, const Operand &value) {
+  TILEWRIGHT_TRY(pointee, getWrittenType(window.base));
+  TILEWRIGHT_TRY(view, toView(window));
+  TILEWRIGHT_TRY(stored, toStored(value, pointee, getSizes(window)));
+  BlockStoreOp::create(builder, location, view, stored);
+  return Error::success();
+}
