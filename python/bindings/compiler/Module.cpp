@@ -1,0 +1,96 @@
+//===- Module.cpp - The extension module tilewright._compiler -------------===//
+
+#include "tilewright/python/bindings/compiler/Module.h"
+#include "tilewright/targets/Compile.h"
+#include "tilewright/targets/Registration.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/SourceMgr.h"
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <stdexcept>
+
+namespace nb = nanobind;
+using namespace nb::literals;
+using namespace tilewright;
+using namespace tilewright::python;
+
+std::shared_ptr<mlir::MLIRContext> python::createContext() {
+  mlir::DialectRegistry registry;
+  registerAllDialects(registry);
+  return std::make_shared<mlir::MLIRContext>(
+      registry, mlir::MLIRContext::Threading::DISABLED);
+}
+
+template <typename T>
+static T valueOrThrow(runtime::Expected<T> result) {
+  if (!result)
+    throw std::runtime_error(result.getError().getMessage());
+  return std::move(*result);
+}
+
+static std::string printModule(const Module &module, bool locations) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  module.op.get().print(os, mlir::OpPrintingFlags().enableDebugInfo(locations));
+  return text;
+}
+
+static Module parseModule(const std::string &text, const std::string &name) {
+  Module module{createContext(), {}};
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text, name), {});
+  std::string diagnostics;
+  llvm::raw_string_ostream os(diagnostics);
+  mlir::SourceMgrDiagnosticHandler handler(sources, module.context.get(), os);
+  module.op =
+      mlir::parseSourceFile<mlir::ModuleOp>(sources, module.context.get());
+  if (!module.op)
+    throw std::runtime_error(diagnostics);
+  return module;
+}
+
+static nb::bytes compileModule(const Module &module, const std::string &target,
+                               const BackendOptions &backendOptions,
+                               const std::vector<std::string> &keepStages,
+                               const std::string &dumpDirectory) {
+  std::string artifact;
+  {
+    nb::gil_scoped_release release;
+    CompileOptions options{.backendOptions = backendOptions,
+                           .keepStages = keepStages,
+                           .dumpDirectory = dumpDirectory};
+    artifact =
+        valueOrThrow(compile(module.op.get(),
+                             valueOrThrow(runtime::Target::parse(target)),
+                             options))
+            .serialize();
+  }
+  return nb::bytes(artifact.data(), artifact.size());
+}
+
+static std::vector<std::string> getOptionNames(const std::string &target) {
+  std::string kind = valueOrThrow(runtime::Target::parse(target)).kind;
+  std::vector<std::string> names;
+  for (const OptionDescription &option :
+       valueOrThrow(findBackend(kind))->getOptions())
+    names.push_back(option.name);
+  return names;
+}
+
+NB_MODULE(_compiler, module) {
+  registerAllTargets();
+  nb::class_<Module>(module, "Module")
+      .def("__str__",
+           [](const Module &self) { return printModule(self, false); })
+      .def("text", printModule, "locations"_a = true);
+  module.def("parse", parseModule, "text"_a, "name"_a = "<text>");
+  module.def("compile", compileModule, "module"_a, "target"_a, "options"_a,
+             "keep_stages"_a, "dump_directory"_a);
+  module.def("backend_options", getOptionNames, "target"_a);
+  bindBuilder(module);
+}

@@ -1,0 +1,68 @@
+"""A kernel's parameters.
+
+A signature gives each parameter a type, such as "*fp32", "constexpr" or a tuple of types. The IR
+takes the leaves, depth first, except those whose values are given as constants. A descriptor is
+its base, its sizes and strides as `i64`, and an `i1` that says whether it pads with NaN.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tilewright import _compiler
+from tilewright.language import dtypes
+from tilewright.language.blocks import describe_from_host
+from tilewright.language.constants import constexpr_type, retuple, unwrap
+from tilewright.language.shapes import full
+
+# A parameter's number, then a position in each tuple on the way to a leaf.
+ArgumentPath = tuple[int, ...]
+
+
+class Parameters:
+    """Turns a signature into the kernel's variables, and its leaves into parameters of the IR."""
+
+    def __init__(
+        self,
+        builder: _compiler.Builder,
+        declared: Sequence[Any],
+        constants: Mapping[Any, Any],
+        attrs: Mapping[Any, Any],
+    ) -> None:
+        names = [parameter.name for parameter in declared]
+
+        def path(key: Any) -> ArgumentPath:
+            if isinstance(key, tuple):
+                return key
+            return (names.index(key) if isinstance(key, str) else key,)
+
+        self.builder = builder
+        self.declared = declared
+        self.constants = {path(key): unwrap(value) for key, value in constants.items()}
+        self.attrs = {path(key): dict(pairs) for key, pairs in attrs.items()}
+
+    def declare(self, name: str, path: ArgumentPath, entry: Any) -> Any:
+        if isinstance(entry, tuple) and path not in self.constants:
+            parts = [self.declare(f"{name}.{i}", (*path, i), each) for i, each in enumerate(entry)]
+            return retuple(entry, parts)
+        kind = dtypes.str_to_ty(entry or "constexpr")
+        if path in self.constants:
+            value = self.constants[path]
+            # An argument that was specialised on its value keeps its type.
+            is_number = type(kind) is dtypes.dtype and isinstance(value, int | float)
+            keeps_type = is_number and not self.declared[path[0]].is_constexpr
+            return full((), value, kind) if keeps_type else value
+        if isinstance(kind, constexpr_type):
+            raise ValueError(f"the signature gives parameter {name!r} neither a type nor a value")
+        divisibility = self.attrs.get(path, {}).get("tt.divisibility", 1)
+        if isinstance(kind, dtypes.tensor_descriptor_type):
+            return self.declare_descriptor(name, kind.block_type, divisibility)
+        return self.builder.add_parameter(name, kind, divisibility)
+
+    def declare_descriptor(self, name: str, block: dtypes.block_type, divisibility: int) -> Any:
+        add = self.builder.add_parameter
+        axes = range(len(block.shape))
+        base = add(name, dtypes.pointer_type(block.element_ty), divisibility)
+        shape = tuple(add(f"{name}.shape.{axis}", dtypes.int64, 1) for axis in axes)
+        strides = tuple(add(f"{name}.strides.{axis}", dtypes.int64, 1) for axis in axes)
+        pads_with_nan = add(f"{name}.pads_with_nan", dtypes.int1, 1)
+        return describe_from_host(base, shape, strides, block.shape, pads_with_nan)

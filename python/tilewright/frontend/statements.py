@@ -1,0 +1,304 @@
+"""Compiles a function's statements into structured control flow.
+
+The IR has no jumps, so an early return becomes a branch that holds the rest of the function:
+
+    if c:                  if c:
+        return a               result = a
+    rest()          ->     else:
+    return b                   rest()
+                               result = b
+
+Such a branch stays open, with new operations going into it, until the code around it ends.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from tilewright.language import loops
+from tilewright.language.constants import constexpr
+from tilewright.language.context import inside
+from tilewright.language.program import device_assert
+from tilewright.language.tensors import tensor
+
+from .expressions import ExpressionCompiler, Unsupported, constant_range
+from .merging import NO_RESULT, Path, merge
+from .source import Source, assigned_names
+from .values import Undefined, describe, flatten, have_same_type, to_run_time, unflatten
+
+if TYPE_CHECKING:
+    from tilewright._compiler import Body
+
+    from .kernel import KernelCompiler
+
+_LOOP_LOCAL = Undefined("it is set inside a run-time loop, and not before it")
+
+
+@dataclass
+class _OpenBranch:
+    """A branch of which one side has returned, and the other is being compiled."""
+
+    node: ast.If
+    parent: Body
+    condition: tensor
+    finished: Path
+    finished_if_true: bool
+
+
+class FunctionCompiler(ExpressionCompiler):
+    """Compiles one call of a jit function, in place."""
+
+    def __init__(self, kernel: KernelCompiler, source: Source, variables: dict[str, Any]) -> None:
+        super().__init__(kernel, source, variables)
+        self.returned = False
+        self.result: Any = NO_RESULT
+        self.open_branches: list[_OpenBranch] = []
+        self.loop_depth = 0
+        # Unrolling may repeat the definition of a constant, which is no reassignment.
+        self.constant_definitions: dict[str, ast.AST] = {}
+
+    def compile(self) -> Any:
+        self.run(self.source.definition.body)
+        self.returned = True
+        result = self.close_branches().result
+        return None if result is NO_RESULT else result
+
+    def run(self, statements: list[ast.stmt]) -> None:
+        for statement in statements:
+            if self.returned:
+                break
+            self.visit(statement)
+
+    # Simple statements
+
+    def visit_Pass(self, node: ast.Pass) -> None:
+        pass
+
+    def visit_Expr(self, node: ast.Expr) -> None:
+        if not isinstance(node.value, ast.Call):
+            self.visit(node.value)
+            return
+        function = self.visit(node.value.func)
+        if getattr(function, "must_use_result", False):
+            name = ast.unparse(node.value.func)
+            raise ValueError(f"the result of {name} is not being used; it changes nothing in place")
+        self.call(function, node.value)
+
+    def assign(self, node: ast.stmt, target: ast.expr, value: Any) -> None:
+        self.locate(node)
+        self.bind(target, to_run_time(value))
+
+    def visit_Assign(self, node: ast.Assign) -> None:
+        if len(node.targets) != 1:
+            raise Unsupported("a chained assignment")
+        self.assign(node, node.targets[0], self.visit(node.value))
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> None:
+        value = self.apply(node, node.op, self.visit(node.target), self.visit(node.value))
+        self.assign(node, node.target, value)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
+        if node.value is None:
+            return
+        annotation, value = self.visit(node.annotation), self.visit(node.value)
+        if annotation is not constexpr and "constexpr" not in str(annotation):
+            self.assign(node, node.target, value)
+            return
+        if isinstance(node.target, ast.Name):
+            name = node.target.id
+            if self.is_defined(name) and self.constant_definitions.get(name) is not node:
+                raise ValueError(f"{name!r} is already defined; a constexpr cannot be reassigned")
+            self.constant_definitions[name] = node
+        self.bind(node.target, value)
+
+    def is_defined(self, name: str) -> bool:
+        return name in self.variables and not isinstance(self.variables[name], Undefined)
+
+    def visit_Assert(self, node: ast.Assert) -> None:
+        test = self.visit(node.test)
+        message = self.visit(node.msg) if node.msg else ast.unparse(node.test)
+        self.locate(node)
+        if isinstance(test, tensor) or not test:
+            device_assert(test if isinstance(test, tensor) else False, str(message))
+
+    def visit_With(self, node: ast.With) -> None:
+        with ExitStack() as stack:
+            for item in node.items:
+                value = stack.enter_context(self.visit(item.context_expr))
+                if item.optional_vars:
+                    self.bind(item.optional_vars, value)
+            self.run(node.body)
+
+    # Branches
+
+    def visit_Return(self, node: ast.Return) -> None:
+        if self.loop_depth:
+            raise Unsupported("`return` inside a run-time loop")
+        value = self.visit(node.value) if node.value else None
+        self.locate(node)
+        self.returned, self.result = True, to_run_time(value)
+
+    def visit_If(self, node: ast.If) -> None:
+        test = self.visit(node.test)
+        if not isinstance(test, tensor):
+            self.run(node.body if test else node.orelse)
+            return
+        self.locate(node.test)
+        condition = self.builder.to_condition(test)
+        then, otherwise = self.run_branch(node.body), self.run_branch(node.orelse)
+        self.locate(node)
+        if then.returned is True and otherwise.returned is False:
+            self.open_branch(node, condition, then, otherwise, finished_if_true=True)
+        elif then.returned is False and otherwise.returned is True:
+            self.open_branch(node, condition, otherwise, then, finished_if_true=False)
+        else:
+            after = merge(condition, then, otherwise)
+            if isinstance(after.returned, tensor):
+                finished = Path(self.builder.create_body(()), {}, True, after.result)
+                rest = Path(self.builder.create_body(()), after.variables)
+                self.open_branch(node, after.returned, finished, rest, finished_if_true=True)
+            else:
+                self.variables = after.variables
+                self.returned, self.result = after.returned, after.result
+
+    def run_branch(self, statements: list[ast.stmt]) -> Path:
+        variables, open_branches = self.variables, self.open_branches
+        self.variables, self.open_branches = dict(variables), []
+        with inside(self.builder.create_body(())), self.kernel.nested():
+            self.run(statements)
+            path = self.close_branches()
+        self.variables, self.open_branches = variables, open_branches
+        self.returned, self.result = False, NO_RESULT
+        return path
+
+    def open_branch(
+        self, node: ast.If, condition: tensor, finished: Path, rest: Path, finished_if_true: bool
+    ) -> None:
+        self.kernel.nest(1)
+        parent, self.builder.body = self.builder.body, rest.body
+        self.open_branches.append(_OpenBranch(node, parent, condition, finished, finished_if_true))
+        self.variables = rest.variables
+
+    def close_branches(self) -> Path:
+        path = Path(self.builder.body, self.variables, self.returned, self.result)
+        for branch in reversed(self.open_branches):
+            self.kernel.nest(-1)
+            self.builder.body = branch.parent
+            self.locate(branch.node)
+            if branch.finished_if_true:
+                path = merge(branch.condition, branch.finished, path)
+            else:
+                path = merge(branch.condition, path, branch.finished)
+        return path
+
+    # Loops
+
+    def visit_For(self, node: ast.For) -> None:
+        if node.orelse:
+            raise Unsupported("`else` after a loop")
+        bounds = self.visit(node.iter)
+        self.locate(node.iter)
+        if isinstance(bounds, loops.static_range):
+            for index in self.kernel.unroll(constant_range(bounds)):
+                self.bind(node.target, index)
+                self.run(node.body)
+            return
+        if not isinstance(bounds, loops.range):
+            raise Unsupported("a loop over anything but range, tl.range or tl.static_range")
+
+        def attempt(carried: dict[str, Any]) -> tuple[tensor, ...] | None:
+            initial = flatten(tuple(carried.values()))
+            loop = self.builder.begin_for(bounds.start, bounds.end, bounds.step, initial)
+            self.enter_loop(carried, loop.body)
+            self.bind(node.target, loop.variable)
+            following = self.run_loop_body(node, carried, loop.body)
+            return None if following is None else self.builder.end_for(loop, following)
+
+        self.compile_loop(node, attempt)
+
+    def visit_While(self, node: ast.While) -> None:
+        if node.orelse:
+            raise Unsupported("`else` after a loop")
+
+        def attempt(carried: dict[str, Any]) -> tuple[tensor, ...] | None:
+            initial = flatten(tuple(carried.values()))
+            test, body = self.builder.create_body(initial), self.builder.create_body(initial)
+            self.enter_loop(carried, test)
+            with inside(test):
+                value = self.visit(node.test)
+                self.locate(node.test)
+                is_hinted = isinstance(value, loops.condition)
+                condition = self.builder.to_condition(value.condition if is_hinted else value)
+            self.enter_loop(carried, body)
+            following = self.run_loop_body(node, carried, body)
+            if following is None:
+                self.builder.discard(test)
+                return None
+            return self.builder.create_while(initial, test, condition, body, following)
+
+        self.locate(node)
+        self.compile_loop(node, attempt)
+
+    def compile_loop(
+        self,
+        node: ast.For | ast.While,
+        attempt: Callable[[dict[str, Any]], tuple[tensor, ...] | None],
+    ) -> None:
+        """Carries each variable that the loop may set. The builder drops those that it does not.
+
+        A constant stays one unless the body turns out to change it. Then `attempt` fails, having
+        made it a tensor in `carried`, and is repeated.
+        """
+        before = self.variables
+        names = assigned_names(node)
+        carried = {name: before[name] for name in names if self.is_defined(name)}
+        results = None
+        while results is None:
+            self.variables = dict(before)
+            results = attempt(carried)
+        finished = dict(zip(carried, unflatten(tuple(carried.values()), results), strict=True))
+        for name in names:
+            inner = self.variables.get(name)
+            if name not in carried and name in self.variables:
+                finished[name] = _LOOP_LOCAL
+            elif isinstance(inner, Undefined):
+                finished[name] = inner
+        self.variables = before | finished
+
+    def enter_loop(self, carried: dict[str, Any], body: Body) -> None:
+        values = unflatten(tuple(carried.values()), body.arguments)
+        self.variables.update(zip(carried, values, strict=True))
+
+    def run_loop_body(
+        self, node: ast.For | ast.While, carried: dict[str, Any], body: Body
+    ) -> list[tensor] | None:
+        """The tensors for the next iteration, or None if `carried` had to change."""
+        self.loop_depth += 1
+        with inside(body), self.kernel.nested():
+            self.run(node.body)
+        self.loop_depth -= 1
+        self.locate(node)
+        targets = assigned_names(node.target) if isinstance(node, ast.For) else ()
+        following = []
+        for name, initial in carried.items():
+            value = self.variables[name]
+            if have_same_type(initial, value):
+                following += flatten(value)
+            elif name in targets or isinstance(value, Undefined):
+                # Some loop has used the name for a variable of another type.
+                self.variables[name] = _LOOP_LOCAL
+                following += flatten(initial)
+            elif not have_same_type(initial, promoted := to_run_time(initial)):
+                carried[name] = promoted
+                self.builder.discard(body)
+                return None
+            else:
+                raise TypeError(
+                    f"loop-carried variable {name!r} is {describe(initial)} before the loop, but "
+                    f"{describe(value)} after its body; its type must stay the same"
+                )
+        return following

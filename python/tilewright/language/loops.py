@@ -1,0 +1,44 @@
+"""What `for` and `while` statements run over."""
+
+from typing import Any
+
+from .constants import unwrap
+
+
+class _Bounds:
+    def __init__(self, arg1: Any, arg2: Any = None, step: Any = None) -> None:
+        first, second, step = unwrap((arg1, arg2, step))
+        self.start, self.end = (0, first) if second is None else (first, second)
+        self.step = 1 if step is None else step
+
+    def __iter__(self) -> None:
+        raise RuntimeError(f"tl.{type(self).__name__} works only in a kernel's `for` statement")
+
+
+class static_range(_Bounds):
+    """A range of constants. The loop is unrolled, and its variable is a constant too."""
+
+
+class range(_Bounds):
+    """Python's `range`, for a run-time loop. The further parameters are hints."""
+
+    def __init__(
+        self,
+        arg1: Any,
+        arg2: Any = None,
+        step: Any = None,
+        num_stages: int | None = None,
+        loop_unroll_factor: int | None = None,
+        disallow_acc_multi_buffer: bool = False,
+        flatten: bool = False,
+        warp_specialize: bool = False,
+        disable_licm: bool = False,
+    ) -> None:
+        super().__init__(arg1, arg2, step)
+
+
+class condition:
+    """The condition of a `while` loop, with a hint."""
+
+    def __init__(self, arg1: Any, disable_licm: bool = False) -> None:
+        self.condition = unwrap(arg1)

@@ -1,0 +1,74 @@
+"""Math functions. Those on floats take any float type, and return it."""
+
+from collections.abc import Callable
+
+from .context import builder, primitive
+from .dtypes import float32
+from .tensors import Operand, method, tensor, to_tensor
+
+__all__ = [
+    "abs", "ceil", "cos", "div_rn", "erf", "exp", "exp2", "fdiv", "floor", "fma", "log", "log2",
+    "rsqrt", "sigmoid", "sin", "sqrt", "sqrt_rn", "umulhi",
+]  # fmt: skip
+
+
+def _unary(name: str, meaning: str, op: str | None = None) -> Callable[[Operand], tensor]:
+    def function(x: Operand) -> tensor:
+        return builder().math(f"math.{op or name}", [x])
+
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = meaning
+    return method(function)
+
+
+exp = _unary("exp", "e to the power of `x`.")
+exp2 = _unary("exp2", "2 to the power of `x`.")
+log = _unary("log", "The natural logarithm.")
+log2 = _unary("log2", "The logarithm to base 2.")
+sin = _unary("sin", "The sine.")
+cos = _unary("cos", "The cosine.")
+sqrt = _unary("sqrt", "The square root.")
+sqrt_rn = _unary("sqrt_rn", "The square root, correctly rounded.", op="sqrt")
+rsqrt = _unary("rsqrt", "One over the square root.")
+erf = _unary("erf", "The error function.")
+floor = _unary("floor", "The greatest whole number that is not above `x`.")
+ceil = _unary("ceil", "The least whole number that is not below `x`.")
+
+
+@method
+def abs(x: Operand) -> tensor:
+    """The magnitude of an integer or a float."""
+    return builder().abs(x)
+
+
+@method
+def sigmoid(x: Operand) -> tensor:
+    """`1 / (1 + exp(-x))`."""
+    x = to_tensor(x)
+    if x.dtype.is_floating() and x.dtype.primitive_bitwidth < 32:
+        return sigmoid(x.to(float32)).to(x.dtype)
+    return 1 / (1 + exp(-x))
+
+
+@primitive
+def fma(x: Operand, y: Operand, z: Operand) -> tensor:
+    """`x * y + z`, without rounding the product."""
+    return builder().math("math.fma", [x, y, z])
+
+
+@primitive
+def fdiv(x: Operand, y: Operand, ieee_rounding: bool = False) -> tensor:
+    """Divides floats. Unlike `/`, it keeps 16-bit types."""
+    return builder().binary("fdiv", x, y)
+
+
+@primitive
+def div_rn(x: Operand, y: Operand) -> tensor:
+    """Divides floats, correctly rounded."""
+    return fdiv(x, y)
+
+
+@primitive
+def umulhi(x: Operand, y: Operand) -> tensor:
+    """The high half of the product of two integers, whose bits are read as unsigned."""
+    return builder().binary("umulhi", x, y)

@@ -1,0 +1,102 @@
+"""Loads, stores and atomics."""
+
+from collections.abc import Callable
+from typing import Any
+
+from .blocks import block_pointer
+from .context import builder, primitive
+from .tensors import Operand, method, tensor
+
+_EVICTION_POLICIES = ("evict_first", "evict_last", "evict_normal")
+
+
+def _check_hints(cache_modifier: str, modifiers: tuple[str, ...], eviction_policy: str) -> None:
+    """Cache hints never change a result, and no target uses them."""
+    if cache_modifier and cache_modifier not in modifiers:
+        raise ValueError(f"cache_modifier must be one of {modifiers}, not {cache_modifier!r}")
+    if eviction_policy and eviction_policy not in _EVICTION_POLICIES:
+        raise ValueError(
+            f"eviction_policy must be one of {_EVICTION_POLICIES}, not {eviction_policy!r}"
+        )
+
+
+@primitive
+def load(
+    pointer: tensor | block_pointer,
+    mask: "Operand | None" = None,
+    other: "Operand | None" = None,
+    boundary_check: Any = (),
+    padding_option: str = "",
+    cache_modifier: str = "",
+    eviction_policy: str = "",
+    volatile: bool = False,
+) -> tensor:
+    """Reads through a pointer, a tile of pointers or a block pointer.
+
+    Where `mask` is false nothing is read, and the result is `other`, or zero. A block pointer takes
+    the axes to check as `boundary_check` instead, and "zero" or "nan" as `padding_option`.
+    """
+    _check_hints(cache_modifier, (".ca", ".cg", ".cv"), eviction_policy)
+    if isinstance(pointer, block_pointer):
+        if mask is not None or other is not None:
+            raise ValueError("a block pointer takes `boundary_check`, not `mask` or `other`")
+        return pointer.read(boundary_check, padding_option)
+    if boundary_check or padding_option:
+        raise ValueError("`boundary_check` and `padding_option` apply only to block pointers")
+    return builder().load(pointer, mask, other, volatile)
+
+
+@method
+def store(
+    pointer: tensor | block_pointer,
+    value: Operand,
+    mask: "Operand | None" = None,
+    boundary_check: Any = (),
+    cache_modifier: str = "",
+    eviction_policy: str = "",
+) -> None:
+    """Writes `value`, cast to the type that is pointed to, wherever `mask` is true."""
+    _check_hints(cache_modifier, (".wb", ".cg", ".cs", ".wt"), eviction_policy)
+    if isinstance(pointer, block_pointer):
+        if mask is not None:
+            raise ValueError("a block pointer takes `boundary_check`, not `mask`")
+        pointer.write(value, boundary_check)
+    elif boundary_check:
+        raise ValueError("`boundary_check` applies only to block pointers")
+    else:
+        builder().store(pointer, value, mask)
+
+
+block_pointer.store = store  # type: ignore[attr-defined]
+
+
+def _atomic(kind: str, effect: str) -> Callable[..., tensor]:
+    def function(
+        pointer: tensor,
+        val: Operand,
+        mask: "Operand | None" = None,
+        sem: str | None = None,
+        scope: str | None = None,
+    ) -> tensor:
+        return builder().atomic(kind, pointer, val, mask, sem or "acq_rel", scope or "gpu")
+
+    function.__name__ = function.__qualname__ = f"atomic_{kind}"
+    function.__doc__ = f"Atomically {effect}, and returns what memory held before."
+    return method(function)
+
+
+atomic_add = _atomic("add", "adds `val`")
+atomic_max = _atomic("max", "keeps the greater of `val` and memory")
+atomic_min = _atomic("min", "keeps the lesser of `val` and memory")
+atomic_and = _atomic("and", "applies `& val`")
+atomic_or = _atomic("or", "applies `| val`")
+atomic_xor = _atomic("xor", "applies `^ val`")
+atomic_xchg = _atomic("xchg", "writes `val`")
+
+
+@method
+def atomic_cas(
+    pointer: tensor, cmp: Operand, val: Operand, sem: str | None = None, scope: str | None = None
+) -> tensor:
+    """Atomically writes `val` where memory holds `cmp`, and returns what it held before."""
+    return builder().compare_and_swap(pointer, cmp, val, sem or "acq_rel", scope or "gpu")

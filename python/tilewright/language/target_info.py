@@ -1,0 +1,38 @@
+"""Questions about the target, which kernels can ask at compile time."""
+
+from typing import Any
+
+from .context import primitive
+
+
+@primitive
+def current_target() -> Any:
+    """The active driver's `GPUTarget`."""
+    from tilewright.runtime import driver  # It depends on this package.
+
+    return driver.active.get_current_target()
+
+
+@primitive
+def is_cuda() -> bool:
+    return bool(current_target().backend == "cuda")
+
+
+@primitive
+def cuda_capability_geq(major: int, minor: int = 0) -> bool:
+    return is_cuda() and current_target().arch >= major * 10 + minor
+
+
+@primitive
+def is_hip() -> bool:
+    return bool(current_target().backend == "hip")
+
+
+@primitive
+def is_hip_cdna3() -> bool:
+    return bool(current_target().arch == "gfx942")
+
+
+@primitive
+def is_hip_cdna4() -> bool:
+    return bool(current_target().arch == "gfx950")
