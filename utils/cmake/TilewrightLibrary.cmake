@@ -24,6 +24,12 @@ include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 add_library(TilewrightPrecompiled OBJECT ${CMAKE_CURRENT_LIST_DIR}/Precompiled.cpp)
 target_precompile_headers(TilewrightPrecompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/Precompiled.h)
 
+# So that ccache serves one clone from another's work, nothing that it hashes may hold the clone's
+# path. It reads this stand-in rather than the precompiled header, and CMake's -include is dropped.
+configure_file(${CMAKE_CURRENT_LIST_DIR}/Precompiled.h
+  ${PROJECT_BINARY_DIR}/CMakeFiles/TilewrightPrecompiled.dir/cmake_pch.hxx.pch.sum COPYONLY)
+set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
+
 # Links `target` to the one shared copy of MLIR and LLVM, and gives it the precompiled header.
 function(tilewright_use_mlir target)
   target_link_libraries(${target} PUBLIC MLIR LLVM)
