@@ -24,6 +24,7 @@ std::string Artifact::serialize() const {
   for (const std::string &feature : requiredFeatures)
     out.writeBytes(feature);
   out.writeNumber(scratchBytes);
+  out.writeNumber(programsMayWait);
   out.writeBytes(code);
   out.writeNumber(stages.size());
   for (const StageText &stage : stages) {
@@ -61,6 +62,7 @@ Expected<Artifact> Artifact::deserialize(std::string_view bytes) {
   for (uint64_t left = in->readCount(); left > 0; --left)
     artifact.requiredFeatures.push_back(readString());
   artifact.scratchBytes = in->readNumber();
+  artifact.programsMayWait = in->readNumber() != 0;
   artifact.code = readString();
   // Braced lists are evaluated from left to right.
   for (uint64_t left = in->readCount(); left > 0; --left)

@@ -31,6 +31,8 @@ struct Artifact {
   std::vector<std::string> requiredFeatures;
   /// The size of each thread's arena.
   uint64_t scratchBytes = 0;
+  /// Whether a program might spin until another has run, as on a lock.
+  bool programsMayWait = false;
   /// In the driver's format: for `cpu` a shared object, for `ref` MLIR.
   std::string code;
   /// In the compiler's order. Empty unless they were asked for.

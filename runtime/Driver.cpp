@@ -2,6 +2,7 @@
 
 #include "tilewright/runtime/Driver.h"
 #include "tilewright/runtime/Registry.h"
+#include "tilewright/runtime/cpu/CpuDriver.h"
 
 #include <algorithm>
 #include <chrono>
@@ -58,6 +59,7 @@ Driver::benchmark(const Kernel &kernel, const Launch &launch,
 
 static Registry<Driver> &getRegistry() {
   static Registry<Driver> registry;
+  [[maybe_unused]] static bool hasCpu = (registry.add(createCpuDriver()), true);
   return registry;
 }
 

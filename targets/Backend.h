@@ -45,7 +45,8 @@ struct LoweringStage {
 /// Receives the text of the stages that follow MLIR. It calls `render` only if
 /// somebody wants that stage.
 using StageObserver = llvm::function_ref<void(
-    llvm::StringRef stage, llvm::function_ref<std::string()> render)>;
+    llvm::StringRef stage, llvm::StringRef fileExtension,
+    llvm::function_ref<std::string()> render)>;
 
 /// Compiles for one kind of target. Its methods may run on many threads at
 /// once.

@@ -4,11 +4,13 @@ add_public_tablegen_target(TilewrightTargetPassesIncGen)
 
 # The interface that back ends implement, and the code that drives any of them.
 tilewright_library(Backend
-  SOURCES Backend.cpp Compile.cpp Manifest.cpp RecordStage.cpp SelectKernel.cpp TargetPipeline.cpp
+  SOURCES Backend.cpp Compile.cpp Manifest.cpp Nesting.cpp RecordStage.cpp SelectKernel.cpp
+          TargetPipeline.cpp
   DEPENDS TilewrightTargetPassesIncGen
   LINKS Tilewright::Runtime Tilewright::TileDialect)
 
 add_subdirectory(ref)
+add_subdirectory(cpu)
 
 # The whole compiler.
 tilewright_library(Compiler
@@ -17,4 +19,5 @@ tilewright_library(Compiler
     Tilewright::Backend
     Tilewright::Numerics
     Tilewright::RefTarget
+    Tilewright::CpuBackend
 )

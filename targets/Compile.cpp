@@ -3,6 +3,7 @@
 #include "tilewright/targets/Compile.h"
 #include "tilewright/runtime/File.h"
 #include "tilewright/targets/Manifest.h"
+#include "tilewright/targets/Nesting.h"
 #include "tilewright/targets/TargetPipeline.h"
 
 #include "mlir/IR/Diagnostics.h"
@@ -106,6 +107,7 @@ LogicalResult Compilation::lower(const TargetPipeline &pipeline) {
       return failure();
     artifact.name = manifest->kernel;
     artifact.parameters = manifest->parameters;
+    artifact.programsMayWait = manifest->programsMayWait;
     observe(stage.name, ".mlir", [&] { return printModule(module); });
   }
   return success();
@@ -145,9 +147,7 @@ FailureOr<Artifact> Compilation::run(const runtime::Target &target) {
   FailureOr<TargetPipeline> pipeline = getRemainingPipeline(target);
   if (failed(pipeline) || failed(lower(*pipeline)))
     return failure();
-  auto observeText = [&](StringRef stage, function_ref<std::string()> render) {
-    observe(stage, ".txt", render);
-  };
+  auto observeText = [&](auto... arguments) { observe(arguments...); };
   if (failed(pipeline->backend->emit(module, pipeline->target,
                                      pipeline->options, artifact, observeText)))
     return failure();
@@ -166,8 +166,16 @@ Expected<Artifact> tilewright::compile(ModuleOp module,
   llvm::SourceMgr sources;
   SourceMgrDiagnosticHandler printer(sources, module.getContext(), stream);
 
-  OwningOpRef<ModuleOp> copy = module.clone();
-  FailureOr<Artifact> artifact = Compilation(*copy, options).run(target);
+  // The source line says more than a dump of the op would.
+  MLIRContext *context = module.getContext();
+  bool printedOps = context->shouldPrintOpOnDiagnostic();
+  context->printOpOnDiagnostic(false);
+  FailureOr<Artifact> artifact;
+  runWithLargeStack([&] {
+    OwningOpRef<ModuleOp> copy = module.clone();
+    artifact = Compilation(*copy, options).run(target);
+  });
+  context->printOpOnDiagnostic(printedOps);
   if (failed(artifact))
     return Status(runtime::ErrorKind::Compilation,
                   StringRef(messages).rtrim().str());

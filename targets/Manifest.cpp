@@ -49,8 +49,9 @@ static std::optional<Manifest> parseManifest(DictionaryAttr fields) {
   if (!target)
     return std::nullopt;
 
-  Manifest manifest{
-      kernel.str(), {}, *target, parseOptions(*options), stage.str()};
+  Manifest manifest{kernel.str(), {},
+                    *target,      parseOptions(*options),
+                    stage.str(),  fields.contains("may_wait")};
   for (StringRef parameter : *parameters) {
     auto [name, typeName] = parameter.rsplit(": ");
     auto type = runtime::ParameterType::parse(typeName);
@@ -83,12 +84,14 @@ void Manifest::write(ModuleOp module) const {
         builder.getStringAttr(parameter.name + ": " + parameter.type.str()));
   for (const std::string &assignment : printOptions(options))
     optionAttrs.push_back(builder.getStringAttr(assignment));
-  module->setDiscardableAttr(
-      manifestAttrName,
-      builder.getDictionaryAttr(
-          {{"kernel", builder.getStringAttr(kernel)},
-           {"parameters", builder.getArrayAttr(parameterAttrs)},
-           {"target", builder.getStringAttr(target.str())},
-           {"options", builder.getArrayAttr(optionAttrs)},
-           {"stage", builder.getStringAttr(stage)}}));
+  NamedAttrList fields;
+  fields.set("kernel", builder.getStringAttr(kernel));
+  fields.set("parameters", builder.getArrayAttr(parameterAttrs));
+  fields.set("target", builder.getStringAttr(target.str()));
+  fields.set("options", builder.getArrayAttr(optionAttrs));
+  fields.set("stage", builder.getStringAttr(stage));
+  if (programsMayWait)
+    fields.set("may_wait", builder.getUnitAttr());
+  module->setDiscardableAttr(manifestAttrName,
+                             fields.getDictionary(module.getContext()));
 }

@@ -27,6 +27,8 @@ struct Manifest {
   BackendOptions options;
   /// The last stage that has run.
   std::string stage = tileStageName.str();
+  /// As in `runtime::Artifact`.
+  bool programsMayWait = false;
 
   /// A module without a manifest gives the default one, which names no kernel.
   /// A malformed manifest is reported as a diagnostic.

@@ -5,6 +5,7 @@
 #include "tilewright/dialects/tile/TileDialect.h"
 #include "tilewright/targets/Passes.h"
 #include "tilewright/targets/TargetPipeline.h"
+#include "tilewright/targets/cpu/CpuBackend.h"
 #include "tilewright/targets/ref/RefTarget.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -46,4 +47,7 @@ void tilewright::registerAllPasses() {
   });
 }
 
-void tilewright::registerAllTargets() { ref::registerTarget(); }
+void tilewright::registerAllTargets() {
+  registerBackend(cpu::createBackend());
+  ref::registerTarget();
+}

@@ -1,10 +1,12 @@
 //===- SelectKernel.cpp - Keep one kernel, and check it -------------------===//
 
-#include "tilewright/dialects/tile/TileDialect.h"
+#include "tilewright/dialects/tile/TileOps.h"
 #include "tilewright/targets/Manifest.h"
 #include "tilewright/targets/Passes.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace tilewright::targets {
@@ -76,8 +78,7 @@ getParameters(func::FuncOp kernel) {
 
 static LogicalResult checkTypes(Operation *op, TypeRange types) {
   for (Type type : types)
-    if (!type.isIndex() && !tile::isElementType(type) &&
-        !tile::isTileType(type))
+    if (!tile::isElementType(type) && !tile::isTileType(type))
       return emitError(op->getLoc())
              << "unsupported type " << type
              << "; expected an integer, float or pointer, or "
@@ -87,23 +88,36 @@ static LogicalResult checkTypes(Operation *op, TypeRange types) {
 }
 
 static LogicalResult checkOperation(Operation *op) {
-  static constexpr StringLiteral dialects[] = {"arith", "cf", "math", "tile",
-                                               "ub"};
+  static constexpr StringLiteral dialects[] = {"arith", "math", "tile"};
   static constexpr StringLiteral others[] = {
-      "func.call",     "func.func",          "func.return",
-      "scf.condition", "scf.execute_region", "scf.for",
-      "scf.if",        "scf.while",          "scf.yield"};
+      "func.call", "func.return", "scf.condition", "scf.for",
+      "scf.if",    "scf.while",   "scf.yield"};
   OperationName name = op->getName();
   if (!op->isRegistered() ||
       !(llvm::is_contained(dialects, name.getDialectNamespace()) ||
         llvm::is_contained(others, name.getStringRef())))
     return emitError(op->getLoc())
            << "'" << name << "' is not supported in a kernel";
-  for (Region &region : op->getRegions())
-    for (Block &block : region)
-      if (failed(checkTypes(op, block.getArgumentTypes())))
-        return failure();
+  auto constant = dyn_cast<arith::ConstantOp>(op);
+  if (constant && !isa<IntegerAttr, FloatAttr, DenseIntOrFPElementsAttr>(
+                      constant.getValue()))
+    return emitError(op->getLoc(),
+                     "a constant must be a number or a dense tile");
   return checkTypes(op, op->getResultTypes());
+}
+
+/// Whether a program might loop until another has written something: the module
+/// has a loop with no bound, and a read that can see such a write.
+static bool mayWait(ModuleOp module) {
+  bool loops = false, polls = false;
+  module.walk([&](Operation *op) {
+    auto load = dyn_cast<tile::LoadOp>(op);
+    loops |= isa<scf::WhileOp>(op);
+    polls |=
+        !op->use_empty() && (isa<tile::AtomicRMWOp, tile::AtomicCASOp>(op) ||
+                             (load && load.getIsVolatile()));
+  });
+  return loops && polls;
 }
 
 namespace {
@@ -115,9 +129,13 @@ public:
   LogicalResult check(func::FuncOp function) {
     if (!reached.insert(function).second)
       return success();
+    if (!function.getBody().hasOneBlock())
+      return emitError(function.getLoc())
+             << "'" << function.getName()
+             << "' needs a body of one block; use 'scf' for control flow";
     active.push_back(function);
-    WalkResult result =
-        function->walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
+    WalkResult result = function.getBody().walk<WalkOrder::PreOrder>(
+        [&](Operation *op) -> WalkResult {
           auto call = dyn_cast<func::CallOp>(op);
           return success(succeeded(checkOperation(op)) &&
                          (!call || succeeded(check(call))));
@@ -186,6 +204,7 @@ struct SelectKernel : targets::impl::SelectKernelPassBase<SelectKernel> {
             [](const auto &a, const auto &b) { return a.type == b.type; }))
       *parameters = manifest->parameters;
     manifest->kernel = function->getName();
+    manifest->programsMayWait = mayWait(module);
     manifest->parameters = std::move(*parameters);
     manifest->write(module);
     return success();

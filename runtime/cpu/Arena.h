@@ -1,0 +1,31 @@
+//===- Arena.h - Each thread's scratch memory -------------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_RUNTIME_CPU_ARENA_H
+#define TILEWRIGHT_RUNTIME_CPU_ARENA_H
+
+#include <cstddef>
+
+namespace tilewright::runtime {
+
+inline constexpr size_t maxArenaBytes = size_t{1} << 34;
+
+/// The calling thread's arena, for as long as this lives: at least `bytes`
+/// long, and prepared as `KernelContext::scratch` promises.
+class ArenaLease {
+public:
+  explicit ArenaLease(size_t bytes);
+  ArenaLease(const ArenaLease &) = delete;
+  ArenaLease &operator=(const ArenaLease &) = delete;
+  ~ArenaLease();
+
+  /// Null if memory ran out.
+  void *get() const;
+
+private:
+  struct Arena;
+  Arena *arena;
+};
+
+} // namespace tilewright::runtime
+
+#endif // TILEWRIGHT_RUNTIME_CPU_ARENA_H

@@ -1,0 +1,65 @@
+//===- Execution.cpp - One launch in progress -----------------------------===//
+
+#include "tilewright/runtime/cpu/Execution.h"
+#include "tilewright/runtime/Print.h"
+
+using namespace tilewright::runtime;
+
+#if defined(__x86_64__)
+static constexpr uint64_t standardFloatMode = 0x1f80;
+/// The bits of MXCSR that record exceptions, and control nothing.
+static constexpr uint64_t floatFlags = 0x3f;
+static uint64_t getFloatMode() { return __builtin_ia32_stmxcsr(); }
+static void setFloatMode(uint64_t mode) { __builtin_ia32_ldmxcsr(mode); }
+#else
+static constexpr uint64_t standardFloatMode = 0;
+static constexpr uint64_t floatFlags = 0;
+static uint64_t getFloatMode() { return __builtin_arm_rsr64("fpcr"); }
+static void setFloatMode(uint64_t mode) { __builtin_arm_wsr64("fpcr", mode); }
+#endif
+
+static bool isStandard(uint64_t mode) {
+  return (mode & ~floatFlags) == standardFloatMode;
+}
+
+Participant::Participant(Execution &execution)
+    : execution(execution), arena(execution.scratchBytes),
+      savedFloatMode(getFloatMode()) {
+  print = [](KernelContext *context, int64_t program, const char *format,
+             const void *data) {
+    Execution &execution = static_cast<Participant *>(context)->execution;
+    printTile(getPosition(execution.launch.grid, program), format, data);
+  };
+  fail = [](KernelContext *context, int64_t program, const char *message) {
+    Execution &execution = static_cast<Participant *>(context)->execution;
+    execution.fail(makeAssertionError(
+        getPosition(execution.launch.grid, program), message));
+  };
+  scratch = arena.get();
+  for (int axis = 0; axis < 3; ++axis)
+    grid[axis] = static_cast<int32_t>(execution.launch.grid[axis]);
+
+  if (!scratch)
+    execution.fail(makeError(ErrorKind::OutOfResources, "cannot allocate ",
+                             execution.scratchBytes,
+                             " bytes of scratch memory for a thread"));
+  if (!isStandard(savedFloatMode))
+    setFloatMode(standardFloatMode);
+}
+
+Participant::~Participant() {
+  if (!isStandard(savedFloatMode))
+    setFloatMode(savedFloatMode);
+}
+
+bool Participant::run(Chunk chunk) {
+  if (execution.hasFailed())
+    return false;
+  if (execution.entry(execution.launch.arguments.data(), this, chunk.first,
+                      chunk.last) == 0)
+    return true;
+  // A kernel that has called `fail` has already said more.
+  execution.fail(
+      {ErrorKind::AssertionFailed, "a program of the kernel failed"});
+  return false;
+}

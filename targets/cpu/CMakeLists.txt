@@ -1,0 +1,5 @@
+find_package(LLD REQUIRED CONFIG HINTS ${TILEWRIGHT_LLVM_PREFIX}/lib/cmake/lld NO_DEFAULT_PATH)
+
+tilewright_library(CpuBackend
+  SOURCES CodeGenerator.cpp CpuBackend.cpp HalfConversions.cpp Linker.cpp
+  LINKS Tilewright::Backend lldELF)

@@ -1,0 +1,114 @@
+//===- CpuBackend.cpp - The back end for CPUs -----------------------------===//
+
+#include "tilewright/targets/cpu/CpuBackend.h"
+#include "tilewright/runtime/HostCpu.h"
+#include "tilewright/runtime/KernelABI.h"
+#include "tilewright/targets/cpu/CodeGenerator.h"
+#include "tilewright/targets/cpu/Linker.h"
+#include "tilewright/targets/cpu/Pipeline.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/Module.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::cpu;
+using runtime::Expected;
+
+/// Checks that the module has the kernel's entry, and returns its arena's size.
+static FailureOr<uint64_t> getScratchBytes(ModuleOp module, StringRef kernel) {
+  std::string symbol = (runtime::kernelSymbolPrefix + kernel).str();
+  auto entry = module.lookupSymbol<LLVM::LLVMFuncOp>(symbol);
+  if (!entry || entry.isExternal())
+    return emitError(module.getLoc())
+           << "expected the kernel's entry, an 'llvm.func' named '" << symbol
+           << "'";
+  auto bytes = entry->getAttrOfType<IntegerAttr>(scratchBytesAttrName);
+  return bytes ? bytes.getValue().getLimitedValue() : 0;
+}
+
+static std::vector<std::string>
+getRequiredFeatures(const TargetDescription &target) {
+  std::vector<std::string> required = {
+      StringRef(target.triple).split('-').first.str()};
+  llvm::copy_if(target.features, std::back_inserter(required),
+                runtime::isDetectableFeature);
+  return required;
+}
+
+/// Returns the shared object.
+static Expected<std::string> generateCode(llvm::Module &module,
+                                          const TargetDescription &target,
+                                          bool sanitize,
+                                          StageObserver observe) {
+  CodeGenerator generator(target);
+  generator.optimize(module, sanitize);
+  observe("llir", ".ll", [&] {
+    std::string text;
+    llvm::raw_string_ostream(text) << module;
+    return text;
+  });
+  observe("asm", ".s", [&] { return generator.emitAssembly(module); });
+  Expected<std::string> object = generator.emitObject(module);
+  return object ? linkSharedObject(*object, generator) : object;
+}
+
+namespace {
+class CpuBackend : public Backend {
+public:
+  StringRef getName() const final { return "cpu"; }
+
+  Expected<TargetDescription>
+  describe(const runtime::Target &target) const final {
+    return describeProcessor(target);
+  }
+
+  std::vector<OptionDescription> getOptions() const final {
+    // A sanitized build checks the kernels that it compiles too.
+    std::vector<std::string> sanitizers = {"none", "address"};
+    if (LLVM_ADDRESS_SANITIZER_BUILD)
+      std::swap(sanitizers[0], sanitizers[1]);
+    return {{"fp-fusion",
+             {"true", "false"},
+             "Let a multiplication and an addition round once"},
+            {"sanitize", sanitizers,
+             "Check accesses with AddressSanitizer, which the process must "
+             "have loaded"}};
+  }
+
+  std::vector<LoweringStage>
+  getStages(const TargetDescription &target,
+            const BackendOptions &options) const final {
+    PipelineOptions pipeline{llvm::to_vector_of<std::string>(target.features)};
+    // PIPELINE
+    return {{"vector", [pipeline](OpPassManager &pm) {}},
+            {"llvm", [pipeline](OpPassManager &pm) {}}};
+  }
+
+  LogicalResult emit(ModuleOp module, const TargetDescription &target,
+                     const BackendOptions &options, runtime::Artifact &artifact,
+                     StageObserver observe) const final {
+    FailureOr<uint64_t> scratchBytes = getScratchBytes(module, artifact.name);
+    if (failed(scratchBytes))
+      return failure();
+    llvm::LLVMContext context;
+    std::unique_ptr<llvm::Module> translated =
+        translateModuleToLLVMIR(module, context, artifact.name);
+    if (!translated)
+      return failure();
+    Expected<std::string> code = generateCode(
+        *translated, target, options.at("sanitize") == "address", observe);
+    if (!code)
+      return emitError(module.getLoc(), code.getError().getMessage());
+    artifact.code = std::move(*code);
+    artifact.scratchBytes = *scratchBytes;
+    artifact.requiredFeatures = getRequiredFeatures(target);
+    return success();
+  }
+};
+} // namespace
+
+std::unique_ptr<Backend> cpu::createBackend() {
+  return std::make_unique<CpuBackend>();
+}
