@@ -9,6 +9,7 @@
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/xxhash.h"
@@ -25,6 +26,17 @@ static std::string printModule(ModuleOp module) {
   module.print(stream,
                OpPrintingFlags().enableDebugInfo().printNameLocAsPrefix());
   return text;
+}
+
+/// As `file:line:column: remark: text`.
+static std::string formatRemark(const Diagnostic &remark) {
+  std::string line;
+  llvm::raw_string_ostream stream(line);
+  if (auto place = remark.getLocation()->findInstanceOf<FileLineColLoc>())
+    stream << place.getFilename().getValue() << ":" << place.getLine() << ":"
+           << place.getColumn() << ": ";
+  stream << "remark: " << remark << "\n";
+  return line;
 }
 
 namespace {
@@ -144,6 +156,16 @@ FailureOr<Artifact> Compilation::run(const runtime::Target &target) {
   if (failed(verify(module)))
     return failure();
   artifact.target = target;
+  llvm::StringSet<> seenRemarks;
+  ScopedDiagnosticHandler collector(
+      module.getContext(), [&](Diagnostic &diagnostic) {
+        if (diagnostic.getSeverity() != DiagnosticSeverity::Remark)
+          return failure();
+        if (std::string line = formatRemark(diagnostic);
+            seenRemarks.insert(line).second)
+          artifact.metadata["remarks"] += line;
+        return success();
+      });
   FailureOr<TargetPipeline> pipeline = getRemainingPipeline(target);
   if (failed(pipeline) || failed(lower(*pipeline)))
     return failure();

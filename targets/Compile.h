@@ -22,8 +22,9 @@ struct CompileOptions {
 /// in the `tile` dialect, or be the output of any MLIR stage for this target.
 /// A parameter is named by its `NameLoc`, if it has one.
 ///
-/// Diagnostics become the error's message. Threads may compile at the same time
-/// if each has its own context. Call `registerAllTargets` first.
+/// Errors become the returned error's message, and remarks the lines of the
+/// artifact's `remarks` metadata. Threads may compile at the same time if each
+/// has its own context. Call `registerAllTargets` first.
 runtime::Expected<runtime::Artifact>
 compile(mlir::ModuleOp module, const runtime::Target &target,
         const CompileOptions &options = {});

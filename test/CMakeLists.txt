@@ -1,5 +1,14 @@
 configure_file(lit.site.cfg.py.in ${PROJECT_BINARY_DIR}/test/lit.site.cfg.py @ONLY)
 add_custom_target(check-lit
   COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit --succinct --verbose ${PROJECT_BINARY_DIR}/test
-  DEPENDS kernel-opt
+  DEPENDS kernel-opt kernel-run kernel-translate
   USES_TERMINAL)
+
+find_package(GTest CONFIG QUIET)
+if(GTest_FOUND)
+  add_subdirectory(unit EXCLUDE_FROM_ALL)
+else()
+  add_custom_target(check-unit
+    COMMAND ${CMAKE_COMMAND} -E echo "Install GoogleTest (libgtest-dev), and run cmake again"
+    COMMAND ${CMAKE_COMMAND} -E false)
+endif()

@@ -1,3 +1,14 @@
-add_executable(kernel-opt kernel-opt.cpp)
-target_link_libraries(kernel-opt PRIVATE Tilewright::Compiler)
-tilewright_use_mlir(kernel-opt)
+tilewright_library(ToolSupport
+  SOURCES support/Input.cpp support/Main.cpp support/Output.cpp
+  LINKS Tilewright::Compiler)
+
+tilewright_library(RunSupport
+  SOURCES run/Arguments.cpp run/Array.cpp run/Npy.cpp run/Values.cpp
+  LINKS Tilewright::Runtime)
+
+foreach(tool kernel-opt kernel-translate kernel-run)
+  add_executable(${tool} ${tool}.cpp)
+  target_link_libraries(${tool} PRIVATE Tilewright::ToolSupport)
+  tilewright_use_mlir(${tool})
+endforeach()
+target_link_libraries(kernel-run PRIVATE Tilewright::RunSupport)

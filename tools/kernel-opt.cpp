@@ -1,14 +1,89 @@
 //===- kernel-opt.cpp - Runs passes and pipelines -------------------------===//
 
 #include "tilewright/targets/Registration.h"
+#include "tilewright/tools/support/Input.h"
+#include "tilewright/tools/support/Main.h"
+#include "tilewright/tools/support/Output.h"
 
 #include "mlir/IR/DialectRegistry.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
+using namespace mlir;
+using namespace tilewright;
+using runtime::Status;
+
+static constexpr StringLiteral overview =
+    R"(Runs passes on kernels, and prints the IR.
+
+  Check a kernel, and tidy it:
+    kernel-opt add.mlir --canonicalize
+  See it as loops over vectors, for this machine or for another:
+    kernel-opt add.mlir --tilewright-cpu-pipeline=stop-after=vector
+    kernel-opt add.mlir --tilewright-cpu-pipeline="arch=x86-64-v3 stop-after=vector"
+  See what each pass does:
+    kernel-opt add.mlir --tilewright-cpu-pipeline --mlir-print-ir-after-all
+  Lower, compile and run:
+    kernel-opt add.mlir --tilewright-cpu-pipeline | kernel-translate |
+      kernel-run --grid=4 --arg=x.npy --arg=y.npy --arg=zeros:500 --arg=500 --print=2
+
+Tilewright's own passes and pipelines begin with --tilewright-.
+)";
+
+namespace {
+/// The parser forgets the names of values. This puts the parameters' back, just
+/// before they are recorded.
+class ParameterNamer : public PassInstrumentation {
+public:
+  explicit ParameterNamer(const llvm::MemoryBuffer &source) : source(source) {}
+
+  void runBeforePass(Pass *pass, Operation *op) final {
+    if (pass->getArgument() == "tilewright-select-kernel")
+      tools::nameParameters(cast<ModuleOp>(op), source);
+  }
+
+private:
+  const llvm::MemoryBuffer &source;
+};
+} // namespace
+
+static Status optimize(int argc, char **argv) {
+  DialectRegistry registry;
+  registerAllDialects(registry);
+  auto [inputPath, outputPath] =
+      registerAndParseCLIOptions(argc, argv, overview, registry);
+  const MlirOptMainConfig flags = MlirOptMainConfig::createFromCLOptions();
+  const Status reported(runtime::ErrorKind::Compilation, "");
+  if (flags.shouldShowDialects() || flags.shouldListPasses())
+    return failed(MlirOptMain(argc, argv, inputPath, "-", registry)) ? reported
+                                                                     : Status();
+
+  auto input = tools::readInput(inputPath);
+  if (!input)
+    return input.getError();
+  const llvm::MemoryBuffer &source = **input;
+  if (Status status = tools::checkIsText(source); status.failed())
+    return status;
+
+  MlirOptMainConfig config = flags;
+  config.setPassPipelineSetupFn([&](PassManager &pm) {
+    // Other threads would have small stacks, and a module holds few functions.
+    pm.getContext()->disableMultithreading();
+    pm.addInstrumentation(std::make_unique<ParameterNamer>(source));
+    return flags.setupPassPipeline(pm);
+  });
+  tools::Output output{outputPath, ""};
+  llvm::raw_string_ostream stream(output.bytes);
+  bool succeeded = mlir::succeeded(MlirOptMain(
+      stream, llvm::MemoryBuffer::getMemBuffer(source.getMemBufferRef()),
+      registry, config));
+  // With --split-input-file, the parts that did work are still worth seeing.
+  Status written =
+      succeeded || outputPath == "-" ? tools::writeOutputs(output) : Status();
+  return succeeded ? written : reported;
+}
+
 int main(int argc, char **argv) {
-  mlir::DialectRegistry registry;
-  tilewright::registerAllDialects(registry);
-  tilewright::registerAllPasses();
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "Runs passes on kernels\n", registry));
+  return tools::runTool("kernel-opt", [&] { return optimize(argc, argv); });
 }

@@ -1,0 +1,15 @@
+add_library(test-kernels MODULE Inputs/Kernels.cpp)
+
+add_executable(unit-tests
+  CompileTest.cpp
+  CpuDriverTest.cpp
+  DiskCacheTest.cpp
+  FormatsTest.cpp
+)
+target_link_libraries(unit-tests PRIVATE Tilewright::Compiler GTest::gtest_main)
+tilewright_use_mlir(unit-tests)
+target_compile_definitions(unit-tests PRIVATE
+  TILEWRIGHT_TEST_KERNELS="$<TARGET_FILE:test-kernels>")
+add_dependencies(unit-tests test-kernels)
+
+add_custom_target(check-unit COMMAND unit-tests --gtest_brief=1 USES_TERMINAL)

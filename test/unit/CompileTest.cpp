@@ -1,0 +1,147 @@
+//===- CompileTest.cpp - The compiler as a library ------------------------===//
+
+#include "tilewright/targets/Compile.h"
+#include "tilewright/runtime/Driver.h"
+#include "tilewright/targets/Registration.h"
+#include "tilewright/test/unit/Support.h"
+
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
+#include <thread>
+
+using namespace tilewright;
+using namespace tilewright::runtime;
+using namespace tilewright::test;
+
+static Expected<Artifact> compileText(const std::string &text,
+                                      const Target &target,
+                                      const CompileOptions &options = {}) {
+  registerAllTargets();
+  mlir::DialectRegistry registry;
+  registerAllDialects(registry);
+  mlir::MLIRContext context(registry, mlir::MLIRContext::Threading::DISABLED);
+  auto module = mlir::parseSourceString<mlir::ModuleOp>(text, &context);
+  return module ? compile(*module, target, options)
+                : invalidInput("cannot parse");
+}
+
+static std::string storeConstant(int value) {
+  return llvm::formatv(R"(func.func @store{0}(%p: !tile.ptr<i32>) {{
+    %value = arith.constant {0} : i32
+    tile.store %p, %value : !tile.ptr<i32>
+    return
+  })",
+                       value);
+}
+
+static int runStore(const Artifact &artifact) {
+  int result = -1;
+  uint64_t address = reinterpret_cast<uintptr_t>(&result);
+  EXPECT_TRUE(unwrap(loadKernel(artifact))
+                  ->launch({.arguments = {&address, 1}})
+                  .succeeded());
+  return result;
+}
+
+TEST(Compile, RunsOnManyThreadsAtOnce) {
+  std::vector<std::jthread> threads(6);
+  for (int index = 0; index < 6; ++index)
+    threads[index] = std::jthread([index] {
+      for (int value = 3 * index; value < 3 * index + 3; ++value)
+        EXPECT_EQ(runStore(unwrap(compileText(storeConstant(value), {}))),
+                  value);
+    });
+}
+
+TEST(Compile, GivesTheSameCodeWhateverStagesAreKept) {
+  Artifact plain = unwrap(compileText(storeConstant(1), {}));
+  Artifact full =
+      unwrap(compileText(storeConstant(1), {}, {.keepStages = {"all"}}));
+  EXPECT_TRUE(plain.stages.empty());
+  EXPECT_TRUE(plain.code == full.code);
+  std::string names;
+  for (const StageText &stage : full.stages)
+    names += stage.name + " ";
+  EXPECT_EQ(names, "tile vector llvm llir asm ");
+}
+
+TEST(Compile, NeedsANameAmongSeveralKernels) {
+  std::string both = storeConstant(1) + storeConstant(2);
+  EXPECT_TRUE(failsWith(compileText(both, {}), "name one of: store1, store2"));
+  EXPECT_EQ(runStore(unwrap(compileText(both, {}, {.kernel = "store2"}))), 2);
+}
+
+TEST(Backend, HashFollowsTargetAndOptions) {
+  registerAllTargets();
+  Backend *cpu = unwrap(findBackend("cpu"));
+  auto hash = [&](const char *architecture, const BackendOptions &options) {
+    return cpu->hash(unwrap(cpu->describe({"cpu", architecture})),
+                     unwrap(cpu->resolveOptions(options)));
+  };
+  EXPECT_EQ(hash("x86-64-v3", {}), hash("x86-64-v3", {{"fp-fusion", "true"}}));
+  EXPECT_NE(hash("x86-64-v3", {}), hash("x86-64-v3", {{"fp-fusion", "false"}}));
+  EXPECT_NE(hash("x86-64-v3", {}), hash("x86-64-v4", {}));
+}
+
+/// Converts one number with LLVM's own instruction, on a processor so old that
+/// this becomes a call.
+static std::function<uint64_t(uint64_t)> getConverter(ElementType from,
+                                                      ElementType to) {
+#if defined(__x86_64__)
+  Target oldest{"cpu", "x86-64"};
+#else
+  Target oldest{"cpu", "aarch64"};
+#endif
+  std::string text =
+      llvm::formatv(R"(module attributes {{tilewright.manifest = {{kernel = "k",
+      parameters = ["x: *i64"], target = "{0}", options = [], stage = "llvm"}} {{
+    llvm.func @tilewright_kernel_k(%slots: !llvm.ptr, %c: !llvm.ptr, %a: i64, %b: i64) -> i32 {{
+      %p = llvm.load %slots : !llvm.ptr -> !llvm.ptr
+      %x = llvm.load %p : !llvm.ptr -> {1}
+      %y = llvm.{3} %x : {1} to {2}
+      llvm.store %y, %p : {2}, !llvm.ptr
+      %ok = llvm.mlir.constant(0 : i32) : i32
+      llvm.return %ok : i32
+    }})",
+                    oldest.str(), getName(from), getName(to),
+                    getBytes(to) > getBytes(from) ? "fpext" : "fptrunc");
+  std::shared_ptr kernel =
+      unwrap(loadKernel(unwrap(compileText(text, oldest))));
+  return [kernel](uint64_t bits) {
+    uint64_t address = reinterpret_cast<uintptr_t>(&bits);
+    EXPECT_TRUE(kernel->launch({.arguments = {&address, 1}}).succeeded());
+    return bits;
+  };
+}
+
+TEST(CpuBackend, OldProcessorsConvertHalvesExactly) {
+  using enum ElementType;
+  for (auto [from, to] : {std::pair(F16, F32),
+                          {F32, F16},
+                          {F64, F16},
+                          {F32, BF16},
+                          {F64, BF16}}) {
+    auto convert = getConverter(from, to);
+    ElementType narrow = from == F16 ? from : to;
+    for (uint64_t bits = 0; bits < 65536; ++bits) {
+      double value = decodeNumber(narrow, bits);
+      uint64_t tie =
+          encodeFloat(from, (value + decodeNumber(narrow, bits + 1)) / 2);
+      for (uint64_t input :
+           {encodeFloat(from, value), encodeFloat(from, value * 3), tie - 1,
+            tie, tie + 1}) {
+        double wanted =
+            decodeNumber(to, encodeFloat(to, decodeNumber(from, input)));
+        double got = decodeNumber(to, convert(input));
+        ASSERT_TRUE(std::isnan(wanted)
+                        ? std::isnan(got)
+                        : got == wanted &&
+                              std::signbit(got) == std::signbit(wanted))
+            << getName(from) << " to " << getName(to) << ": " << got << " for "
+            << wanted;
+      }
+    }
+  }
+}

@@ -1,0 +1,267 @@
+//===- kernel-run.cpp - Launches a kernel, and checks its results ---------===//
+
+#include "tilewright/tools/run/Arguments.h"
+#include "tilewright/tools/run/Npy.h"
+#include "tilewright/tools/run/Values.h"
+#include "tilewright/tools/support/Input.h"
+#include "tilewright/tools/support/Main.h"
+#include "tilewright/tools/support/Output.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <csignal>
+#include <unistd.h>
+
+using llvm::StringRef;
+using namespace tilewright;
+using namespace tilewright::runtime;
+using namespace tilewright::tools;
+namespace cl = llvm::cl;
+
+static constexpr llvm::StringLiteral overview =
+    R"(Launches a kernel, from IR or from an artifact.
+
+Give one --arg for each parameter, in order or as NAME=VALUE. The kernel fixes
+the type. A scalar is a number: 42, 0xff, true, 1e-5, inf. A pointer is one of:
+  x.npy            A NumPy file, whose type must match
+  [[1,2],[3,4]]    A list
+  zeros:4x8        Also ones:SHAPE, full(V):SHAPE, and iota:SHAPE for 0, 1, 2, ...
+  rand:4x8         Uniform in [0, 1), or integers below 100; also rand(LOW,HIGH)
+  randn:4x8        Standard normal
+  null             No array
+
+Results stay in those arrays; refer to one by its parameter's name or number.
+
+  Print a result:
+    kernel-run add.mlir --grid=1 --arg=iota:8 --arg=ones:8 --arg=zeros:8 --arg=8 --print=out
+  Check one, save it, and time the launch:
+    kernel-run add.twk --grid=4 --arg=x.npy --arg=y.npy --arg=zeros:500 --arg=500 \
+      --expect=out=sum.npy --save=out=result.npy --time
+  Find an access that is out of bounds:
+    kernel-run add.mlir --target=ref ...
+
+The exit code is 1 on any error or mismatch, and then no file is saved.
+
+)";
+
+namespace {
+/// The command line, but for what selects and compiles the kernel.
+struct Request {
+  std::string grid;
+  std::vector<std::string> arguments, prints, saves, expectations;
+  Tolerance tolerance;
+  uint64_t seed;
+  bool time;
+};
+
+/// An argument's array, and what a flag said after the equals sign.
+struct Selection {
+  std::string name;
+  const Array *array;
+  std::string operand;
+};
+
+/// What to do once the kernel has run. It is all checked beforehand.
+struct Plan {
+  std::vector<Selection> prints, saves, checks;
+  /// One for each of `checks`.
+  std::vector<Array> expected;
+};
+} // namespace
+
+static Request parseCommandLine(int argc, char **argv,
+                                cl::OptionCategory &category) {
+  cl::cat in(category);
+  static cl::opt<std::string> grid(
+      "grid", cl::desc("Programs along up to three axes (default 1)"),
+      cl::value_desc("x,y,z"), cl::init("1"), in);
+  static cl::list<std::string> arguments("arg", cl::desc("An argument"),
+                                         cl::value_desc("[name=]value"), in);
+  static cl::list<std::string> prints(
+      "print", cl::desc("Print arrays after the launch"),
+      cl::value_desc("name,..."), cl::CommaSeparated, in);
+  static cl::list<std::string> saves("save",
+                                     cl::desc("Save an array after the launch"),
+                                     cl::value_desc("name=file.npy"), in);
+  static cl::list<std::string> expectations(
+      "expect", cl::desc("Compare an array with a file, list or generator"),
+      cl::value_desc("name=value"), in);
+  static cl::opt<double> relative(
+      "rtol", in,
+      cl::desc("Relative tolerance. Default: f64 1e-12, f32 1e-5, f16 1e-3, "
+               "bf16 8e-3, else 0"));
+  static cl::opt<double> absolute(
+      "atol", cl::desc("Absolute tolerance, with the same defaults"), in);
+  static cl::opt<uint64_t> seed(
+      "seed", cl::desc("Seed for rand and randn (default 0)"), in);
+  static cl::opt<bool> time(
+      "time",
+      cl::desc("Launch repeatedly on the same inputs, and print the time"), in);
+  cl::HideUnrelatedOptions(category);
+  cl::ParseCommandLineOptions(argc, argv,
+                              (overview + describeBackendOptions()).str());
+
+  auto ifGiven = [](const cl::opt<double> &flag) {
+    return flag.getNumOccurrences() ? std::optional<double>(flag.getValue())
+                                    : std::nullopt;
+  };
+  return {grid,           *&arguments,
+          *&prints,       *&saves,
+          *&expectations, {ifGiven(relative), ifGiven(absolute)},
+          seed,           time};
+}
+
+static Expected<Grid> parseGrid(StringRef text) {
+  auto sizes = parseShape(text);
+  if (!sizes)
+    return sizes.getError().at("--grid");
+  if (sizes->size() > 3)
+    return invalidInput("--grid: a grid has at most 3 axes, but this has ",
+                        sizes->size());
+  Grid grid = {1, 1, 1};
+  llvm::copy(*sizes, grid.begin());
+  return grid;
+}
+
+static Expected<std::vector<Selection>>
+select(const Arguments &arguments, const std::string &flag,
+       llvm::ArrayRef<std::string> texts, bool needsOperand) {
+  std::vector<Selection> selections;
+  for (StringRef text : texts) {
+    auto [name, operand] =
+        needsOperand ? text.split('=') : std::pair(text, StringRef());
+    if (needsOperand && operand.empty())
+      return invalidInput(flag, ": expected NAME=VALUE, but found '",
+                          text.str(), "'");
+    Expected<const Array *> array = arguments.findArray(name);
+    if (!array)
+      return array.getError().at(flag);
+    selections.push_back({name.str(), *array, operand.str()});
+  }
+  return selections;
+}
+
+/// Floats of any width may be expected of floats. Shapes must agree, unless one
+/// of the two is flat.
+static Expected<Array> readExpectation(const Selection &check) {
+  const Array &actual = *check.array;
+  Expected<Array> expected =
+      parseArray(check.operand, actual.getType(), /*seed=*/0);
+  if (!expected)
+    return expected;
+  if (!isFloat(actual.getType()) || !isFloat(expected->getType()))
+    if (Status status = adoptType(*expected, actual.getType()); status.failed())
+      return status.at(check.operand);
+  bool eitherIsFlat =
+      actual.getShape().size() <= 1 || expected->getShape().size() <= 1;
+  if (eitherIsFlat ? actual.size() != expected->size()
+                   : actual.getShape() != expected->getShape())
+    return invalidInput("'", check.name, "' is ", actual.formatType(), ", but ",
+                        check.operand, " is ", expected->formatType());
+  return expected;
+}
+
+static Expected<Plan> makePlan(const Request &request,
+                               const Arguments &arguments) {
+  auto prints =
+      select(arguments, "--print", request.prints, /*needsOperand=*/false);
+  auto saves =
+      select(arguments, "--save", request.saves, /*needsOperand=*/true);
+  auto checks = select(arguments, "--expect", request.expectations,
+                       /*needsOperand=*/true);
+  for (const auto *selections : {&prints, &saves, &checks})
+    if (!*selections)
+      return selections->getError();
+  Plan plan{*prints, *saves, *checks, {}};
+  for (const Selection &check : plan.checks) {
+    Expected<Array> expected = readExpectation(check);
+    if (!expected)
+      return expected.getError().at("--expect");
+    plan.expected.push_back(std::move(*expected));
+  }
+  return plan;
+}
+
+static Status reportResults(const Plan &plan, Tolerance tolerance) {
+  std::string text;
+  for (const Selection &print : plan.prints)
+    text += print.name + ": " + print.array->formatType() + "\n" +
+            print.array->format() + "\n";
+  if (Status status = writeOutputs({{"-", text}}); status.failed())
+    return status;
+  for (auto [check, expected] : llvm::zip_equal(plan.checks, plan.expected))
+    if (Status status = compare(*check.array, expected, tolerance);
+        status.failed())
+      return status.at("'" + check.name + "' does not match " + check.operand);
+  std::vector<Output> files;
+  files.reserve(plan.saves.size());
+  for (const Selection &save : plan.saves)
+    files.push_back({save.operand, serializeNpy(*save.array)});
+  return writeOutputs(files);
+}
+
+static Status reportTime(const Kernel &kernel, const Launch &launch,
+                         std::function<void()> restore) {
+  Expected<Driver *> driver = findDriver(kernel.getArtifact().target.kind);
+  auto seconds =
+      (*driver)->benchmark(kernel, launch, {.prepare = std::move(restore)});
+  if (!seconds)
+    return seconds.getError();
+  return writeOutputs(
+      {{"-", llvm::formatv(
+                 "time: {0:f3} us median, {1:f3} us least, over {2} launches\n",
+                 (*seconds)[seconds->size() / 2] * 1e6, seconds->front() * 1e6,
+                 seconds->size())}});
+}
+
+/// Compiled kernels check no bounds, so an array that is too small ends here.
+static void explainFaults() {
+  for (int fault : {SIGSEGV, SIGBUS})
+    std::signal(fault, [](int) {
+      static std::atomic_flag reported;
+      while (reported.test_and_set())
+        pause();
+      constexpr std::string_view message =
+          "kernel-run: error: the kernel reached outside its arrays; "
+          "run its IR with --target=ref to find where\n";
+      (void)!write(STDERR_FILENO, message.data(), message.size());
+      _exit(EXIT_FAILURE);
+    });
+}
+
+static Status run(int argc, char **argv) {
+  static cl::OptionCategory category("kernel-run options");
+  static CompileFlags flags(category);
+  Request request = parseCommandLine(argc, argv, category);
+  Expected<Grid> grid = parseGrid(request.grid);
+  if (!grid)
+    return grid.getError();
+  Expected<Artifact> artifact = flags.getArtifact();
+  if (!artifact)
+    return artifact.getError();
+  Expected<Arguments> arguments =
+      Arguments::bind(*artifact, request.arguments, request.seed);
+  if (!arguments)
+    return arguments.getError();
+  Expected<Plan> plan = makePlan(request, *arguments);
+  if (!plan)
+    return plan.getError();
+  Expected<std::unique_ptr<Kernel>> kernel = loadKernel(*artifact);
+  if (!kernel)
+    return kernel.getError();
+
+  std::function<void()> restore =
+      request.time ? arguments->takeSnapshot() : nullptr;
+  Launch launch = arguments->getLaunch(*grid);
+  explainFaults();
+  Status status = (*kernel)->launch(launch);
+  if (status.succeeded())
+    status = reportResults(*plan, request.tolerance);
+  if (status.succeeded() && request.time)
+    status = reportTime(**kernel, launch, std::move(restore));
+  return status;
+}
+
+int main(int argc, char **argv) {
+  return runTool("kernel-run", [&] { return run(argc, argv); });
+}

@@ -1,0 +1,113 @@
+//===- kernel-translate.cpp - Turns IR into code --------------------------===//
+
+#include "tilewright/tools/support/Input.h"
+#include "tilewright/tools/support/Main.h"
+#include "tilewright/tools/support/Output.h"
+
+#include "llvm/Support/Process.h"
+
+using namespace llvm;
+using namespace tilewright;
+using runtime::Status;
+
+static constexpr StringLiteral overview = R"(Compiles a kernel to code.
+
+The input is tile IR, or kernel-opt's output for any later stage; the stages that
+remain are run first. Given an artifact, this extracts from it.
+
+  Make an artifact, and run it:
+    kernel-translate add.mlir -o add.twk
+    kernel-run add.twk --grid=4 --arg=x.npy --arg=y.npy --arg=zeros:500 --arg=500
+  Read the code for another processor:
+    kernel-translate add.mlir --target=cpu:aarch64 --to=asm
+  Ask what an artifact holds:
+    kernel-translate add.twk --to=summary
+
+)";
+
+namespace {
+enum class Form : uint8_t { Artifact, LLVMIR, Assembly, Code, Summary };
+} // namespace
+
+static std::string summarize(const runtime::Artifact &artifact) {
+  std::string text;
+  raw_string_ostream(text) << "kernel: " << artifact.getSignature() << "\n"
+                           << "target: " << artifact.target.str() << "\n"
+                           << "requires: "
+                           << join(artifact.requiredFeatures, " ") << "\n"
+                           << "scratch: " << artifact.scratchBytes
+                           << " bytes a thread\n"
+                           << "code: " << artifact.code.size() << " bytes\n";
+  if (auto remarks = artifact.metadata.find("remarks");
+      remarks != artifact.metadata.end())
+    text += remarks->second;
+  return text;
+}
+
+/// The name of the stage whose text is `form`, if it is one.
+static std::vector<std::string> getStages(Form form) {
+  if (form == Form::LLVMIR)
+    return {"llir"};
+  if (form == Form::Assembly)
+    return {"asm"};
+  return {};
+}
+
+static runtime::Expected<std::string> render(const runtime::Artifact &artifact,
+                                             Form form) {
+  if (form == Form::Artifact)
+    return artifact.serialize();
+  if (form == Form::Code)
+    return artifact.code;
+  if (form == Form::Summary)
+    return summarize(artifact);
+  for (const runtime::StageText &stage : artifact.stages)
+    if (is_contained(getStages(form), stage.name))
+      return stage.text;
+  return runtime::invalidInput(
+      "there is no ", form == Form::LLVMIR ? "LLVM IR" : "assembly",
+      " to be had from this input for target '", artifact.target.str(), "'");
+}
+
+static Status translate(int argc, char **argv) {
+  static cl::OptionCategory category("kernel-translate options");
+  static tools::CompileFlags flags(category);
+  static cl::opt<std::string> outputFlag(
+      "o", cl::desc("Where to write; standard output by default"),
+      cl::value_desc("file"), cl::init("-"), cl::cat(category));
+  static cl::opt<Form> formFlag(
+      "to", cl::desc("What to write"), cl::init(Form::Artifact),
+      cl::cat(category),
+      cl::values(
+          clEnumValN(Form::Artifact, "artifact",
+                     "What kernel-run and the runtime load (the default)"),
+          clEnumValN(Form::LLVMIR, "llvm-ir", "Optimised LLVM IR"),
+          clEnumValN(Form::Assembly, "asm", "Assembly"),
+          clEnumValN(Form::Code, "code",
+                     "The artifact's code alone: for cpu, a shared object"),
+          clEnumValN(Form::Summary, "summary",
+                     "The kernel's signature, needs and remarks")));
+  cl::HideUnrelatedOptions(category);
+  cl::ParseCommandLineOptions(
+      argc, argv, (overview + tools::describeBackendOptions()).str());
+  std::string path = outputFlag;
+  Form form = formFlag;
+
+  runtime::Expected<runtime::Artifact> artifact =
+      flags.getArtifact(getStages(form));
+  if (!artifact)
+    return artifact.getError();
+  if ((form == Form::Artifact || form == Form::Code) && path == "-" &&
+      sys::Process::StandardOutIsDisplayed())
+    return runtime::invalidInput(
+        "the output is binary: name a file with -o, pipe it into "
+        "kernel-run, or choose --to=asm or --to=llvm-ir");
+  runtime::Expected<std::string> bytes = render(*artifact, form);
+  return bytes ? tools::writeOutputs({{path, std::move(*bytes)}})
+               : bytes.getError();
+}
+
+int main(int argc, char **argv) {
+  return tools::runTool("kernel-translate",
+                        [&] { return translate(argc, argv); });
+}

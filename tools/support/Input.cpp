@@ -1,0 +1,162 @@
+//===- Input.cpp - Reading IR and artifacts -------------------------------===//
+
+#include "tilewright/tools/support/Input.h"
+#include "tilewright/targets/Manifest.h"
+#include "tilewright/targets/Nesting.h"
+#include "tilewright/targets/Registration.h"
+
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::tools;
+using llvm::MemoryBuffer;
+using runtime::Artifact;
+using runtime::Expected;
+using runtime::invalidInput;
+using runtime::Status;
+namespace cl = llvm::cl;
+
+Expected<std::unique_ptr<MemoryBuffer>>
+tools::readInput(const std::string &path) {
+  if (path == "-" && llvm::sys::Process::StandardInIsUserInput())
+    return invalidInput(
+        "expected a file's name, or a pipe into standard input; see --help");
+  auto input = MemoryBuffer::getFileOrSTDIN(path, /*IsText=*/false);
+  if (!input)
+    return invalidInput("cannot read '", path,
+                        "': ", input.getError().message());
+  if (StringRef text = (*input)->getBuffer();
+      text.consume_front("\xEF\xBB\xBF"))
+    return MemoryBuffer::getMemBufferCopy(text,
+                                          (*input)->getBufferIdentifier());
+  return std::move(*input);
+}
+
+Status tools::checkIsText(const MemoryBuffer &input) {
+  std::string name = input.getBufferIdentifier().str();
+  if (Artifact::hasMagic(input.getBuffer()))
+    return invalidInput(name, ": expected IR, but this is a compiled artifact");
+  if (isBytecode(input.getMemBufferRef()))
+    return invalidInput(name,
+                        ": expected IR as text, but this is MLIR bytecode");
+  if (input.getBuffer().contains('\0'))
+    return invalidInput(name,
+                        ": expected IR as text, but this is a binary file");
+  Status status = checkNesting(input.getBuffer());
+  if (status.failed())
+    return {runtime::ErrorKind::Compilation, name + ":" + status.getMessage()};
+  return {};
+}
+
+void tools::nameParameters(ModuleOp module, const MemoryBuffer &source) {
+  SmallVector<StringRef> lines;
+  source.getBuffer().split(lines, '\n');
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function.isExternal())
+      continue;
+    for (BlockArgument argument : function.getArguments()) {
+      auto place = dyn_cast<FileLineColLoc>(argument.getLoc());
+      if (!place || place.getFilename() != source.getBufferIdentifier() ||
+          place.getLine() - 1 >= lines.size())
+        continue;
+      StringRef text = lines[place.getLine() - 1].substr(place.getColumn() - 1);
+      StringRef name =
+          text.take_until([](char c) { return c == ':' || llvm::isSpace(c); });
+      if (name.consume_front("%") && !name.empty() && !llvm::isDigit(name[0]))
+        argument.setLoc(
+            NameLoc::get(StringAttr::get(module.getContext(), name), place));
+    }
+  }
+}
+
+CompileFlags::CompileFlags(cl::OptionCategory &category)
+    : input(cl::Positional, cl::desc("[input file, or - for standard input]"),
+            cl::init("-"), cl::cat(category)),
+      target("target", cl::value_desc("name"), cl::cat(category),
+             cl::desc("cpu, cpu:x86-64-v3, cpu:aarch64, ref, ... The default "
+                      "is the one that\n"
+                      "the input records, else $TILEWRIGHT_TARGET, else cpu")),
+      kernel(
+          "kernel", cl::value_desc("name"), cl::cat(category),
+          cl::desc("Which public function to compile, if there are several")),
+      options("option", cl::value_desc("name=value"), cl::cat(category),
+              cl::desc("Set one of the back end's options")) {}
+
+static std::string getEnvironment(StringRef name) {
+  return llvm::sys::Process::GetEnv(name).value_or("");
+}
+
+/// An artifact is past the point where flags could change it.
+static Expected<Artifact> readArtifact(const MemoryBuffer &input,
+                                       const CompileFlags &flags) {
+  std::string name = input.getBufferIdentifier().str();
+  Expected<Artifact> artifact = Artifact::deserialize(input.getBuffer());
+  if (!artifact)
+    return artifact.getError().at(name);
+  if (!flags.options.empty() ||
+      (!flags.kernel.empty() && flags.kernel != artifact->name) ||
+      (!flags.target.empty() && flags.target != artifact->target.str()))
+    return invalidInput(
+        name, ": this is '", artifact->name, "', already compiled for '",
+        artifact->target.str(),
+        "', so --target, --kernel and --option cannot change it");
+  return artifact;
+}
+
+Expected<Artifact>
+CompileFlags::getArtifact(std::vector<std::string> keepStages) const {
+  Expected<std::unique_ptr<MemoryBuffer>> buffer = readInput(input);
+  if (!buffer)
+    return buffer.getError();
+  const MemoryBuffer &source = **buffer;
+  if (source.getBufferSize() == 0)
+    return invalidInput(source.getBufferIdentifier().str(),
+                        ": the input is empty");
+  if (Artifact::hasMagic(source.getBuffer()))
+    return readArtifact(source, *this);
+  if (Status status = checkIsText(source); status.failed())
+    return status;
+
+  DialectRegistry registry;
+  registerAllDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(*buffer), SMLoc());
+  SourceMgrDiagnosticHandler printer(sources, &context);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  FailureOr<Manifest> manifest =
+      module ? Manifest::read(*module) : FailureOr<Manifest>();
+  if (failed(manifest))
+    return Status(runtime::ErrorKind::Compilation, "");
+  nameParameters(*module, source);
+
+  std::string targetName = target;
+  if (targetName.empty() && manifest->kernel.empty())
+    targetName = getEnvironment("TILEWRIGHT_TARGET");
+  Expected<runtime::Target> chosen = targetName.empty()
+                                         ? manifest->target
+                                         : runtime::Target::parse(targetName);
+  if (!chosen)
+    return chosen.getError();
+  return compile(*module, *chosen,
+                 {kernel, parseOptions(options), std::move(keepStages),
+                  getEnvironment("TILEWRIGHT_DUMP_DIR")});
+}
+
+std::string tools::describeBackendOptions() {
+  std::string text = "Back ends' options (the first value is the default):\n";
+  llvm::raw_string_ostream stream(text);
+  for (Backend *backend : getBackends())
+    for (const OptionDescription &option : backend->getOptions())
+      stream << "  " << backend->getName() << ": " << option.name << "="
+             << llvm::join(option.values, "|") << "\n      " << option.help
+             << "\n";
+  return text;
+}

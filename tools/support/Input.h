@@ -1,0 +1,42 @@
+//===- Input.h - Reading IR and artifacts -----------------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_TOOLS_SUPPORT_INPUT_H
+#define TILEWRIGHT_TOOLS_SUPPORT_INPUT_H
+
+#include "tilewright/targets/Compile.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace tilewright::tools {
+
+/// Reads a file, or standard input for `-`.
+runtime::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readInput(const std::string &path);
+
+/// Refuses what MLIR's parser cannot be trusted with, or would misreport.
+runtime::Status checkIsText(const llvm::MemoryBuffer &input);
+
+/// Names each function's unnamed parameters as `source` spells them: `%x` is
+/// `x`.
+void nameParameters(mlir::ModuleOp module, const llvm::MemoryBuffer &source);
+
+/// The flags of the tools that compile.
+struct CompileFlags {
+  explicit CompileFlags(llvm::cl::OptionCategory &category);
+
+  /// Compiles the input file, or if it is an artifact, just reads it. Linking
+  /// resets every `cl::opt` in the process, so read the other flags first.
+  runtime::Expected<runtime::Artifact>
+  getArtifact(std::vector<std::string> keepStages = {}) const;
+
+  llvm::cl::opt<std::string> input, target, kernel;
+  llvm::cl::list<std::string> options;
+};
+
+/// Lists each back end's options, for `--help`.
+std::string describeBackendOptions();
+
+} // namespace tilewright::tools
+
+#endif // TILEWRIGHT_TOOLS_SUPPORT_INPUT_H
