@@ -1,1 +1,2 @@
 add_subdirectory(tile)
+add_subdirectory(tile_cpu)

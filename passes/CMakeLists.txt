@@ -1,0 +1,11 @@
+set(LLVM_TARGET_DEFINITIONS Passes.td)
+mlir_tablegen(Passes.h.inc -gen-pass-decls -name Tile)
+add_public_tablegen_target(TilewrightPassesIncGen)
+
+tilewright_library(Passes
+  SOURCES AccessAnalysis.cpp AccumulateInDot.cpp CarryOffsets.cpp
+          ScalarBuilder.cpp StructureAccesses.cpp
+  DEPENDS TilewrightPassesIncGen
+  LINKS Tilewright::TileDialect)
+
+add_subdirectory(cpu)

@@ -103,11 +103,13 @@ BlockView BlockView::getDense(Value base, ArrayRef<int64_t> shape) {
   return view;
 }
 
+bool BlockView::Axis::covers(int64_t size) const {
+  return getConstantIntValue(lower).value_or(1) <= 0 &&
+         getConstantIntValue(upper).value_or(0) >= size;
+}
+
 bool BlockView::covers(ArrayRef<int64_t> shape) const {
-  return llvm::all_of_zip(axes, shape, [](const Axis &axis, int64_t size) {
-    return getConstantIntValue(axis.lower).value_or(1) <= 0 &&
-           getConstantIntValue(axis.upper).value_or(0) >= size;
-  });
+  return llvm::all_of_zip(axes, shape, std::mem_fn(&Axis::covers));
 }
 
 bool BlockView::hasOffsets() const {

@@ -30,6 +30,9 @@ struct BlockView {
     /// A further offset for each position along the axis, or null.
     mlir::Value offsets;
 
+    /// Whether the bounds are known to hold all of an axis of `size`.
+    bool covers(int64_t size) const;
+
     bool operator==(const Axis &) const = default;
   };
 

@@ -1,0 +1,56 @@
+//===- TileCPUOps.cpp - What tiles become on a CPU ------------------------===//
+
+#include "tilewright/dialects/tile_cpu/TileCPUOps.h"
+
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::cpu;
+
+#include "tilewright/dialects/tile_cpu/TileCPUDialect.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "tilewright/dialects/tile_cpu/TileCPUOps.cpp.inc"
+
+void TileCPUDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "tilewright/dialects/tile_cpu/TileCPUOps.cpp.inc"
+      >();
+}
+
+LogicalResult MatmulOp::verify() {
+  ArrayRef<int64_t> shape = getShape();
+  auto panel = static_cast<int64_t>(getPanel());
+  if (shape.size() != 3 || *llvm::min_element(shape) < 1 || panel < 1 ||
+      shape[1] % panel != 0) // matmul C1
+    return emitOpError("needs three positive sizes, and a panel that divides "
+                       "the second");
+  Type operand = getOperandType(), sum = getAcc().getType().getPointee();
+  bool fills = sum.isInteger(32)
+                   ? operand.isInteger(8) || operand.isInteger(16) ||
+                         operand.isInteger(32)
+                   : (sum.isF32() && (operand.isF32() || operand.isBF16())) ||
+                         (sum.isF64() && operand.isF64());
+  if (!fills) // matmul C2
+    return emitOpError("cannot sum groups of ") << operand << " into " << sum;
+  return success();
+}
+
+static LogicalResult verifyOffsets(Operation *op, Value offsets,
+                                   VectorType lanes) {
+  if (offsets && failed(verifyCompatibleShape(offsets.getType(), lanes))) // C1
+    return op->emitOpError("needs one offset for each lane");
+  return success();
+}
+
+LogicalResult LoadOp::verify() {
+  if (!getMask() != !getOther()) // load C2
+    return emitOpError("needs both a mask and other, or neither");
+  return verifyOffsets(*this, getOffsets(), getType());
+}
+
+LogicalResult StoreOp::verify() {
+  return verifyOffsets(*this, getOffsets(), getValue().getType());
+}

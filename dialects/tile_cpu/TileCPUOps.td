@@ -1,0 +1,170 @@
+//===- TileCPUOps.td - What tiles become on a CPU ----------*- tablegen -*-===//
+
+#ifndef TILEWRIGHT_DIALECTS_TILE_CPU_TILECPUOPS_TD
+#define TILEWRIGHT_DIALECTS_TILE_CPU_TILECPUOPS_TD
+
+include "mlir/IR/BuiltinAttributes.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "tilewright/dialects/tile/TileDialect.td"
+
+def TileCPU_Dialect : Dialect {
+  let name = "tile_cpu";
+  let cppNamespace = "::tilewright::cpu";
+  let summary = "Buffers, vector accesses and matrix products on a CPU";
+  let description = [{
+    The steps between tiles and the LLVM dialect that `vector` cannot express,
+    because kernels have raw pointers where it wants memrefs. The dialect is
+    internal to the CPU pipeline, and may change in any release.
+  }];
+  let dependentDialects = ["::tilewright::tile::TileDialect"];
+}
+
+class TileCPU_Op<string mnemonic, list<Trait> traits = []>
+    : Op<TileCPU_Dialect, mnemonic, traits>;
+
+def TileCPU_AllocOp : TileCPU_Op<"alloc"> {
+  let summary = "An uninitialised buffer in the thread's arena";
+  let description = [{
+    The buffer is aligned to 64 bytes and lasts until its block ends.
+
+    Example: `%p = tile_cpu.alloc 128 : !tile.ptr<f32>` holds 128 floats.
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$elements);
+  let results = (outs Res<Tile_PointerType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$elements attr-dict `:` qualified(type($result))";
+}
+
+def TileCPU_ArenaOp : TileCPU_Op<"arena", [Pure]> {
+  let summary = "The address of a byte of the thread's arena";
+  let description = "Example: `%p = tile_cpu.arena 64 : !tile.ptr<f32>`.";
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$offset);
+  let results = (outs Tile_PointerType:$result);
+  let assemblyFormat = "$offset attr-dict `:` qualified(type($result))";
+}
+
+def TileCPU_MatmulOp : TileCPU_Op<"matmul"> {
+  let summary = "Adds a product of packed operands to a buffer";
+  let description = [{
+    The operands are stored as *words* the size of an element of `acc`. A word
+    is one operand element or, where the machine multiplies and sums several at
+    once, a group of neighbours along K.
+
+    - `acc` is a row-major `M` by `N` matrix, where `shape` is `[M, N, K]`.
+    - `lhs` is a row-major `M` by `K` matrix of words.
+    - `rhs` is a sequence of panels, each a row-major `K` by `panel` matrix of
+      words.
+
+    Only `depth` of the `K` words are summed, and `acc` is unspecified beyond
+    `rows` and `columns`. With `overwrite`, the old `acc` counts as zero.
+    - (C1) `shape` has three positive sizes, and `panel` divides `N`.
+    - (C2) A group fills a word: `f32` and `f64` stand alone, `bf16` pairs sum
+      into `f32`, and `i8`, `i16` or `i32` sum into `i32`.
+
+    With `biased`, the bytes of `lhs` are stored with 128 added, for the x86
+    instruction that takes one unsigned operand.
+  }];
+  let arguments = (ins Arg<Tile_PointerType, "", [MemRead]>:$lhs,
+                       Arg<Tile_PointerType, "", [MemRead]>:$rhs,
+                       Arg<Tile_PointerType, "", [MemRead, MemWrite]>:$acc,
+                       I64:$rows, I64:$columns, I64:$depth,
+                       DenseI64ArrayAttr:$shape, I64Attr:$panel,
+                       TypeAttr:$operand_type, UnitAttr:$overwrite,
+                       UnitAttr:$biased);
+  let assemblyFormat = [{
+    $operand_type $lhs `,` $rhs `into` $acc `shape` $shape `panel` $panel
+    `within` `[` $rows `,` $columns `,` $depth `]`
+    oilist(`overwrite` $overwrite | `biased` $biased)
+    attr-dict `:` qualified(type($lhs)) `,` qualified(type($rhs)) `,`
+    qualified(type($acc))
+  }];
+  let hasVerifier = 1;
+}
+
+def TileCPU_Vector : FixedVectorOfRankAndType<[1], [AnyInteger, AnyFloat]>;
+def TileCPU_Mask : FixedVectorOfRankAndType<[1], [I1]>;
+def TileCPU_Offsets : FixedVectorOfRankAndType<[1], [I32, I64]>;
+
+// `lanes` names the operand or result that is read or written.
+class TileCPU_AccessOp<string mnemonic, string lanes, list<Trait> traits = []>
+    : TileCPU_Op<mnemonic, traits # [AttrSizedOperandSegments,
+        OptionalTypesMatchWith<"mask has a bit for each lane", lanes, "mask",
+            "::llvm::cast<::mlir::VectorType>($_self).clone("
+            "::mlir::IntegerType::get($_self.getContext(), 1))">]> {
+  let hasVerifier = 1;
+}
+
+def TileCPU_LoadOp : TileCPU_AccessOp<"load", "result",
+    [OptionalTypesMatchWith<"other has the result's type", "result", "other",
+                            "$_self">]> {
+  let summary = "Reads a vector";
+  let description = [{
+    Lane `i` is read `i` pointees past `base`, or `offsets[i]` pointees past it
+    if there are offsets. Where `mask` is false nothing is read, and the lane is
+    `other`. Addresses need only the alignment of one lane.
+    - (C1) There is one offset for each lane.
+    - (C2) `mask` and `other` come together.
+
+    Example: `%v = tile_cpu.load %p mask %m other %z : !tile.ptr<f32>, vector<8xf32>`.
+  }];
+  let arguments = (ins Arg<Tile_PointerType, "", [MemRead]>:$base,
+                       Optional<TileCPU_Offsets>:$offsets,
+                       Optional<TileCPU_Mask>:$mask,
+                       Optional<TileCPU_Vector>:$other);
+  let results = (outs TileCPU_Vector:$result);
+  let assemblyFormat = [{
+    $base (`[` $offsets^ `:` type($offsets) `]`)? (`mask` $mask^)?
+    (`other` $other^)? attr-dict `:` qualified(type($base)) `,` type($result)
+  }];
+}
+
+def TileCPU_StoreOp : TileCPU_AccessOp<"store", "value"> {
+  let summary = "Writes a vector";
+  let description = [{
+    Writes the lanes that `tile_cpu.load` would read.
+
+    Example: `tile_cpu.store %p, %v : !tile.ptr<f32>, vector<8xf32>`.
+  }];
+  let arguments = (ins Arg<Tile_PointerType, "", [MemWrite]>:$base,
+                       Optional<TileCPU_Offsets>:$offsets, TileCPU_Vector:$value,
+                       Optional<TileCPU_Mask>:$mask);
+  let assemblyFormat = [{
+    $base (`[` $offsets^ `:` type($offsets) `]`)? `,` $value (`mask` $mask^)?
+    attr-dict `:` qualified(type($base)) `,` type($value)
+  }];
+}
+
+def TileCPU_PrefetchOp : TileCPU_Op<"prefetch"> {
+  let summary = "Asks for a cache line that will soon be needed";
+  let description = [{
+    Never faults. `level` is the cache to fill, from 1 to 3.
+
+    Example: `tile_cpu.prefetch %p level 2 : !tile.ptr<f32>`.
+  }];
+  let arguments = (ins Tile_PointerType:$address,
+      ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<3>]>:$level);
+  let assemblyFormat =
+      "$address `level` $level attr-dict `:` qualified(type($address))";
+}
+
+def TileCPU_TableOp : TileCPU_Op<"table", [Pure]> {
+  let summary = "The address of read-only, row-major data";
+  let description = [{
+    Example: `%p = tile_cpu.table dense<[1, 2]> : tensor<2xi32> -> !tile.ptr<i32>`.
+  }];
+  let arguments = (ins Builtin_DenseIntOrFPElementsAttr:$value);
+  let results = (outs Tile_PointerType:$result);
+  let assemblyFormat = "$value attr-dict `->` qualified(type($result))";
+}
+
+def TileCPU_PrintOp : TileCPU_Op<"print"> {
+  let summary = "Hands a buffer to the runtime to print";
+  let description = [{
+    The format is that of `KernelContext::print`.
+
+    Example: `tile_cpu.print "f32 4 x: ", %p : !tile.ptr<f32>`.
+  }];
+  let arguments = (ins StrAttr:$format, Tile_PointerType:$data);
+  let assemblyFormat = "$format `,` $data attr-dict `:` qualified(type($data))";
+}
+
+#endif // TILEWRIGHT_DIALECTS_TILE_CPU_TILECPUOPS_TD

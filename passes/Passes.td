@@ -1,0 +1,40 @@
+//===- Passes.td - Passes that all targets share -----------*- tablegen -*-===//
+
+#ifndef TILEWRIGHT_PASSES_PASSES_TD
+#define TILEWRIGHT_PASSES_PASSES_TD
+
+include "tilewright/passes/PassBase.td"
+
+def CarryOffsetsPass : TileFunctionPass<"carry-offsets"> {
+  let summary = "Carry one scalar through a loop in place of a tile that it shifts";
+  let description = [{
+    A tile of pointers or integers to which each iteration adds a uniform amount
+    becomes its initial value plus a carried scalar. That exposes its structure
+    to `tilewright-structure-accesses`. Values do not change.
+  }];
+}
+
+def AccumulateInDotPass : TileFunctionPass<"accumulate-in-dot"> {
+  let summary = "Turn `acc + dot(a, b, 0)` into `dot(a, b, acc)`";
+  let description = [{
+    This reorders a sum, so for floats the addition must allow `contract`.
+  }];
+}
+
+def StructureAccessesPass : TileFunctionPass<"structure-accesses"> {
+  let summary = "Turn accesses through pointer tiles into block accesses";
+  let description = [{
+    Recovers a base and strides from the pointers, and a box from the mask. If
+    that form is right only under a condition, such as that a 32-bit offset does
+    not overflow or that a `%` does not wrap, the result is an `scf.if` with the
+    block access in one branch and the original in the other. Values never
+    change.
+
+    An access that stays a gather or a scatter gets a remark that says why.
+  }];
+  let options = [
+    Option<"remarks", "remarks", "bool", "false", "Explain slow accesses">,
+  ];
+}
+
+#endif // TILEWRIGHT_PASSES_PASSES_TD

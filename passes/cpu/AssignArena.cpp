@@ -1,0 +1,93 @@
+//===- AssignArena.cpp - Lay buffers out in the arena ---------------------===//
+
+#include "tilewright/passes/cpu/Passes.h"
+#include "tilewright/passes/cpu/VectorUnit.h"
+
+namespace tilewright::cpu {
+#define GEN_PASS_DEF_ASSIGNARENAPASS
+#include "tilewright/passes/cpu/Passes.h.inc"
+} // namespace tilewright::cpu
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::cpu;
+
+namespace {
+struct Slot {
+  int64_t begin;
+  int64_t end;
+  /// The last op of the buffer's block that needs it.
+  Operation *lastUse;
+};
+
+class Layout {
+public:
+  /// Places the buffers of `block`, clear of those that are `live` around it.
+  void place(Block &block, SmallVector<Slot> live);
+
+  SmallVector<std::pair<AllocOp, int64_t>> offsets;
+  /// The runtime owns the first line.
+  int64_t size = cacheLineBytes;
+};
+} // namespace
+
+static Operation *findLastUse(AllocOp buffer) {
+  Block *block = buffer->getBlock();
+  Operation *last = buffer;
+  SetVector<Value> pointers;
+  pointers.insert(buffer);
+  for (size_t i = 0; i < pointers.size(); ++i) {
+    for (Operation *user : Value(pointers[i]).getUsers()) {
+      Operation *at = block->findAncestorOpInBlock(*user);
+      // Past a region's edge the pointer is lost from sight.
+      if (isa<RegionBranchOpInterface, RegionBranchTerminatorOpInterface>(user))
+        return block->getTerminator();
+      if (last->isBeforeInBlock(at))
+        last = at;
+      if (isa<tile::AddPtrOp, tile::PtrCastOp, arith::SelectOp>(user))
+        pointers.insert(user->getResult(0));
+    }
+  }
+  return last;
+}
+
+void Layout::place(Block &block, SmallVector<Slot> live) {
+  for (Operation &op : block) {
+    if (auto buffer = dyn_cast<AllocOp>(op)) {
+      // A spare line keeps buffers of round sizes out of the same cache sets.
+      int64_t bytes =
+          cacheLineBytes + llvm::alignTo(buffer.getElements() *
+                                             tile::getElementBytes(
+                                                 buffer.getType().getPointee()),
+                                         cacheLineBytes);
+      int64_t begin = cacheLineBytes;
+      Slot *next = live.begin();
+      for (; next != live.end() && next->begin < begin + bytes; ++next)
+        begin = next->end;
+      live.insert(next, {begin, begin + bytes, findLastUse(buffer)});
+      offsets.emplace_back(buffer, begin);
+      size = std::max(size, begin + bytes);
+    }
+    for (Region &region : op.getRegions())
+      for (Block &inner : region)
+        place(inner, live);
+    llvm::erase_if(live, [&](const Slot &slot) { return slot.lastUse == &op; });
+  }
+}
+
+namespace {
+struct AssignArenaPass : cpu::impl::AssignArenaPassBase<AssignArenaPass> {
+  void runOnOperation() override {
+    Layout layout;
+    for (Block &block : getOperation().getBody())
+      layout.place(block, {});
+    IRRewriter rewriter(&getContext());
+    for (auto [buffer, offset] : layout.offsets) {
+      rewriter.setInsertionPoint(buffer);
+      rewriter.replaceOpWithNewOp<ArenaOp>(buffer, buffer.getType(), offset);
+    }
+    getOperation()->setAttr(scratchBytesAttrName,
+                            rewriter.getI64IntegerAttr(layout.size));
+  }
+};
+} // namespace

@@ -1,0 +1,105 @@
+//===- BufferizeControlFlow.cpp - Carry tiles in buffers ------------------===//
+
+#include "tilewright/passes/cpu/Fusion.h"
+#include "tilewright/passes/cpu/Passes.h"
+#include "tilewright/passes/cpu/TileBuffer.h"
+
+namespace tilewright::cpu {
+#define GEN_PASS_DEF_BUFFERIZECONTROLFLOWPASS
+#include "tilewright/passes/cpu/Passes.h.inc"
+} // namespace tilewright::cpu
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::cpu;
+using tile::ScalarBuilder;
+
+namespace {
+/// A buffer for each tile in a list of values that control flow passes on.
+class Channel {
+public:
+  Channel(ScalarBuilder &b, TypeRange types) : b(b) {
+    for (Type type : types)
+      if (isa<RankedTensorType>(type))
+        buffers.emplace_back(b, type);
+  }
+
+  /// Stores the tiles among `op`'s operands, just before it, and drops them.
+  void send(Operation *op) {
+    b.setInsertionPoint(op);
+    BitVector tiles(op->getNumOperands());
+    const TileBuffer *buffer = buffers.begin();
+    for (OpOperand &operand : op->getOpOperands()) {
+      if (!isTile(operand.get()))
+        continue;
+      tiles.set(operand.getOperandNumber());
+      (buffer++)->store(b, operand.get());
+    }
+    op->eraseOperands(tiles);
+  }
+
+  /// Loads the tiles among `block`'s arguments, and drops them.
+  void receive(Block &block) {
+    b.setInsertionPointToStart(&block);
+    replaceTiles(block.getArguments());
+    block.eraseArguments(isTile);
+  }
+
+  /// Loads the tiles among `op`'s results, and rebuilds it without them.
+  void receive(Operation *op) {
+    b.setInsertionPointAfter(op);
+    replaceTiles(op->getResults());
+    BitVector tiles(op->getNumResults());
+    for (OpResult result : op->getResults())
+      tiles[result.getResultNumber()] = isTile(result);
+    IRRewriter(op->getContext()).eraseOpResults(op, tiles);
+  }
+
+private:
+  void replaceTiles(ValueRange values) {
+    for (auto [tile, buffer] :
+         llvm::zip(llvm::make_filter_range(values, isTile), buffers))
+      Value(tile).replaceAllUsesWith(buffer.load(b));
+  }
+
+  ScalarBuilder &b;
+  SmallVector<TileBuffer> buffers;
+};
+} // namespace
+
+static void bufferize(Operation *op) {
+  ScalarBuilder b(op);
+  Channel results(b, op->getResultTypes());
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    results.send(loop);
+    results.receive(*loop.getBody());
+    results.send(loop.getBody()->getTerminator());
+  } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+    Channel carried(b, op->getOperandTypes());
+    carried.send(loop);
+    carried.receive(*loop.getBeforeBody());
+    results.send(loop.getConditionOp());
+    results.receive(*loop.getAfterBody());
+    carried.send(loop.getYieldOp());
+  } else {
+    for (Region &region : op->getRegions())
+      results.send(region.front().getTerminator());
+  }
+  results.receive(op);
+}
+
+namespace {
+struct BufferizeControlFlowPass
+    : cpu::impl::BufferizeControlFlowPassBase<BufferizeControlFlowPass> {
+  void runOnOperation() override {
+    SmallVector<Operation *> ops;
+    getOperation().walk([&](Operation *op) {
+      if (isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op) &&
+          (llvm::any_of(op->getResults(), isTile) ||
+           llvm::any_of(op->getOperands(), isTile)))
+        ops.push_back(op);
+    });
+    llvm::for_each(ops, bufferize);
+  }
+};
+} // namespace

@@ -1,0 +1,10 @@
+set(LLVM_TARGET_DEFINITIONS Passes.td)
+mlir_tablegen(Passes.h.inc -gen-pass-decls -name CPU)
+add_public_tablegen_target(TilewrightCPUPassesIncGen)
+
+tilewright_library(CPUPasses
+  SOURCES AssignArena.cpp BufferizeControlFlow.cpp CoalesceBuffers.cpp ExpandScalarAccesses.cpp
+          Fusion.cpp OrderAccesses.cpp PackDots.cpp PlanFusion.cpp StageAccesses.cpp
+          TileBuffer.cpp VectorUnit.cpp
+  DEPENDS TilewrightCPUPassesIncGen
+  LINKS Tilewright::Passes Tilewright::TileCPUDialect)

@@ -1,0 +1,15 @@
+//===- PassBase.td - What the CPU passes share -------------*- tablegen -*-===//
+
+#ifndef TILEWRIGHT_PASSES_CPU_PASSBASE_TD
+#define TILEWRIGHT_PASSES_CPU_PASSBASE_TD
+
+include "tilewright/passes/PassBase.td"
+
+class CPUFunctionPass<string flag, list<string> dialects = []>
+    : TileFunctionPass<"cpu-" # flag,
+                       ["::tilewright::cpu::TileCPUDialect"] # dialects>;
+
+def FeaturesOption : ListOption<"features", "features", "std::string",
+    "LLVM's names for the CPU features to use, such as avx2 or avx512f">;
+
+#endif // TILEWRIGHT_PASSES_CPU_PASSBASE_TD

@@ -1,0 +1,81 @@
+//===- Passes.td - Passes that prepare tiles for a CPU -----*- tablegen -*-===//
+
+#ifndef TILEWRIGHT_PASSES_CPU_PASSES_TD
+#define TILEWRIGHT_PASSES_CPU_PASSES_TD
+
+include "tilewright/passes/cpu/PassBase.td"
+
+def StageAccessesPass : CPUFunctionPass<"stage-accesses"> {
+  let summary = "Make guarded accesses unconditional, by way of a buffer";
+  let description = [{
+    A block access that is right only under a guard would split its consumers
+    into two versions. Instead it is pointed at a buffer when the guard fails,
+    and a cold loop moves the data between that buffer and memory. A last stride
+    that is unknown until run time is guessed to be one in the same way.
+  }];
+}
+
+def PackDotsPass : CPUFunctionPass<"pack-dots"> {
+  let summary = "Turn each dot into stores of packed operands and a matmul";
+  let description = [{
+    Packing is written as tile ops, so that it fuses with whatever computes the
+    operands. An operand that a loop does not change is packed before that loop.
+    A loop that only accumulates gathers several steps into one product. Rows
+    and columns that a masked store will drop are neither packed nor computed.
+  }];
+  let options = [
+    FeaturesOption,
+    Option<"remarks", "remarks", "bool", "false", "Explain slow products">,
+  ];
+}
+
+def BufferizeControlFlowPass : CPUFunctionPass<"bufferize-control-flow"> {
+  let summary = "Pass tiles through loops and branches in buffers";
+  let description = [{
+    Afterwards no `scf` op takes, carries or yields a tile.
+  }];
+}
+
+def CoalesceBuffersPass : CPUFunctionPass<"coalesce-buffers"> {
+  let summary = "Merge a buffer into the one that it is copied to";
+  let description = [{
+    This is what updates an accumulator in place.
+  }];
+}
+
+def PlanFusionPass : CPUFunctionPass<"plan-fusion"> {
+  let summary = "Choose the tiles that get a buffer";
+  let description = [{
+    Every other tile is recomputed inside the loops of the ops that consume it.
+    A tile gets a buffer if it is costly and would be computed more than once,
+    is the source of a `tile.gather`, ends a very long chain, or has to be
+    transposed before vectors can be read from it.
+  }];
+}
+
+def OrderAccessesPass : CPUFunctionPass<"order-accesses"> {
+  let summary = "Make it safe to delay each load until its consumers run";
+  let description = [{
+    Fusion moves a load past the writes between it and its consumers, and
+    interleaves it with a store that consumes it. Where those may overlap, the
+    load is first copied to a buffer: under a run-time test if both are block
+    accesses, and otherwise always. Updating a tile in place needs no copy.
+  }];
+}
+
+def ExpandScalarAccessesPass : CPUFunctionPass<"expand-scalar-accesses"> {
+  let summary = "Reduce scalar accesses to those that a CPU has";
+  let description = [{
+    Masks become branches, and atomics on floats become atomics on integers.
+  }];
+}
+
+def AssignArenaPass : CPUFunctionPass<"assign-arena"> {
+  let summary = "Give each buffer an offset in the thread's arena";
+  let description = [{
+    Buffers whose lives do not overlap share space. Runs once tiles are loops.
+    The total becomes the function's `tilewright.scratch_bytes`.
+  }];
+}
+
+#endif // TILEWRIGHT_PASSES_CPU_PASSES_TD

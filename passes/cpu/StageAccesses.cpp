@@ -1,0 +1,111 @@
+//===- StageAccesses.cpp - Send failed guards through a buffer ------------===//
+
+#include "tilewright/passes/cpu/Fusion.h"
+#include "tilewright/passes/cpu/Passes.h"
+#include "tilewright/passes/cpu/TileBuffer.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+namespace tilewright::cpu {
+#define GEN_PASS_DEF_STAGEACCESSESPASS
+#include "tilewright/passes/cpu/Passes.h.inc"
+} // namespace tilewright::cpu
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::cpu;
+using tile::BlockView;
+using tile::ScalarBuilder;
+
+/// Takes the last stride to be one if no axis is known to be contiguous, and
+/// returns when that is so; null if there is nothing to guess.
+static Value guessUnitStride(ScalarBuilder &b, BlockView &view,
+                             ArrayRef<int64_t> shape) {
+  if (getContiguousAxis(view, shape))
+    return {};
+  for (auto [axis, size] : llvm::reverse(llvm::zip_equal(view.axes, shape))) {
+    if (size == 1)
+      continue;
+    if (axis.offsets || getConstantIntValue(axis.stride))
+      return {};
+    return b.eq(b.i64(std::exchange(axis.stride, b.getI64IntegerAttr(1))), 1);
+  }
+  return {};
+}
+
+/// The branches of a guard hold one access each, and the same store.
+static bool isGuardedPair(scf::IfOp guard) {
+  if (!guard || !guard->hasAttr(tile::nearlyAlwaysAttrName) ||
+      !guard.elseBlock())
+    return false;
+  auto holdsOneAccess = [](Block *block) {
+    return llvm::hasNItems(*block, 2) &&
+           llvm::equal(block->front().getResults(),
+                       block->back().getOperands());
+  };
+  if (!holdsOneAccess(guard.thenBlock()) || !holdsOneAccess(guard.elseBlock()))
+    return false;
+  Operation &fast = guard.thenBlock()->front(),
+            &slow = guard.elseBlock()->front();
+  if (auto store = dyn_cast<tile::StoreOp>(slow))
+    return isa<tile::BlockStoreOp>(fast) &&
+           cast<tile::BlockStoreOp>(fast).getValue() == store.getValue();
+  return isa<tile::BlockLoadOp>(fast) && isa<tile::LoadOp>(slow);
+}
+
+static void stage(tile::BlockAccessOpInterface access) {
+  // `whole` is replaced, and `slow` does its work when `guard` fails.
+  Operation *whole = access, *slow = access;
+  Value guard;
+  bool nearlyAlways = false;
+  if (auto pair = dyn_cast<scf::IfOp>(access->getParentOp());
+      isGuardedPair(pair)) {
+    whole = pair;
+    slow = &pair.elseBlock()->front();
+    guard = pair.getCondition();
+    nearlyAlways = pair->getAttr(tile::nearlyAlwaysAttrName) ==
+                   BoolAttr::get(pair.getContext(), true);
+  }
+
+  ScalarBuilder b(whole);
+  RankedTensorType type = access.getTileType();
+  BlockView view = access.getView();
+  if (Value isUnit = guessUnitStride(b, view, type.getShape())) {
+    guard = b.both(guard, isUnit);
+    nearlyAlways = false;
+  }
+  std::optional<unsigned> axis = getContiguousAxis(view, type.getShape());
+  if (!guard || !axis)
+    return;
+
+  TileBuffer buffer(b, type, axis);
+  view = selectView(b, guard, view, buffer.getView());
+  if (auto load = dyn_cast<tile::BlockLoadOp>(*access)) {
+    unless(b, guard, nearlyAlways,
+           [&] { buffer.store(b, b.clone(*slow)->getResult(0)); });
+    whole->replaceAllUsesWith(tile::BlockLoadOp::create(
+        b, type, view, load.getMask(), load.getOther()));
+  } else {
+    Value value = cast<tile::BlockStoreOp>(*access).getValue();
+    tile::BlockStoreOp::create(b, view, value, access.getMask());
+    unless(b, guard, nearlyAlways, [&] {
+      // Both kinds of store take their value second.
+      Value staged = buffer.load(b);
+      b.clone(*slow)->setOperand(1, staged);
+    });
+  }
+  whole->erase();
+}
+
+namespace {
+struct StageAccessesPass : cpu::impl::StageAccessesPassBase<StageAccessesPass> {
+  void runOnOperation() override {
+    SmallVector<tile::BlockAccessOpInterface> accesses;
+    getOperation().walk([&](tile::BlockAccessOpInterface access) {
+      if (getPath(access) == Path::Hot)
+        accesses.push_back(access);
+    });
+    llvm::for_each(accesses, stage);
+  }
+};
+} // namespace

@@ -1,0 +1,58 @@
+//===- TileBuffer.h - A tile's place in the arena ---------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_PASSES_CPU_TILEBUFFER_H
+#define TILEWRIGHT_PASSES_CPU_TILEBUFFER_H
+
+#include "tilewright/dialects/tile_cpu/TileCPUOps.h"
+#include "tilewright/passes/ScalarBuilder.h"
+
+namespace tilewright::cpu {
+
+/// A buffer for one tile. Booleans are kept as bytes.
+class TileBuffer {
+public:
+  /// Row-major, but that `innermost`, if given, is moved to the end.
+  TileBuffer(tile::ScalarBuilder &b, mlir::Type tileType,
+             std::optional<unsigned> innermost = std::nullopt);
+
+  void store(tile::ScalarBuilder &b, mlir::Value tile) const;
+  mlir::Value load(tile::ScalarBuilder &b) const;
+
+  const tile::BlockView &getView() const { return view; }
+
+private:
+  mlir::RankedTensorType type;
+  tile::BlockView view;
+};
+
+/// Whether `tile` is a plain load from a buffer, with nothing masked off.
+bool readsWholeBuffer(mlir::Value tile);
+
+/// Computes `tile` into a new buffer where it is defined, and has its users
+/// read that. Returns what they now read.
+mlir::Value materialize(mlir::Value tile, unsigned innermost);
+
+/// `direct` if `condition` holds, and otherwise `fallback`, which has no
+/// offsets.
+tile::BlockView selectView(tile::ScalarBuilder &b, mlir::Value condition,
+                           const tile::BlockView &direct,
+                           const tile::BlockView &fallback);
+
+/// Builds `fallback` to run when `guard` fails, and marks it as a cold path.
+void unless(tile::ScalarBuilder &b, mlir::Value guard, bool nearlyAlways,
+            llvm::function_ref<void()> fallback);
+
+/// What a pointer, or a tile of them, may point into.
+struct Storage {
+  explicit Storage(mlir::Value pointer);
+
+  bool mayOverlap(const Storage &other) const;
+
+  llvm::SmallVector<mlir::Value, 2> buffers;
+  /// Memory outside the arena.
+  bool isExternal = false;
+};
+
+} // namespace tilewright::cpu
+
+#endif // TILEWRIGHT_PASSES_CPU_TILEBUFFER_H
