@@ -1,1 +1,3 @@
 add_subdirectory(numerics)
+add_subdirectory(tile_to_llvm)
+add_subdirectory(tile_to_vector)

@@ -2,6 +2,8 @@
 
 #include "tilewright/targets/Registration.h"
 #include "tilewright/conversion/numerics/Passes.h"
+#include "tilewright/conversion/tile_to_llvm/Passes.h"
+#include "tilewright/conversion/tile_to_vector/Passes.h"
 #include "tilewright/dialects/tile/TileDialect.h"
 #include "tilewright/targets/Passes.h"
 #include "tilewright/targets/TargetPipeline.h"
@@ -26,7 +28,7 @@
 using namespace mlir;
 
 void tilewright::registerAllDialects(DialectRegistry &registry) {
-  registry.insert<tile::TileDialect>();
+  registry.insert<tile::TileDialect, cpu::TileCPUDialect>();
   registry.insert<arith::ArithDialect, cf::ControlFlowDialect,
                   func::FuncDialect, LLVM::LLVMDialect, math::MathDialect,
                   scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
@@ -39,6 +41,10 @@ void tilewright::registerAllPasses() {
   static std::once_flag once;
   std::call_once(once, [] {
     registerTransformsPasses();
+    tile::registerTilePasses();
+    cpu::registerCPUPasses();
+    cpu::registerTileToVectorPasses();
+    cpu::registerTileToLLVMPasses();
     numerics::registerNumericsPasses();
     targets::registerPasses();
 

@@ -1,5 +1,6 @@
 find_package(LLD REQUIRED CONFIG HINTS ${TILEWRIGHT_LLVM_PREFIX}/lib/cmake/lld NO_DEFAULT_PATH)
 
 tilewright_library(CpuBackend
-  SOURCES CodeGenerator.cpp CpuBackend.cpp HalfConversions.cpp Linker.cpp
-  LINKS Tilewright::Backend lldELF)
+  SOURCES CodeGenerator.cpp CpuBackend.cpp HalfConversions.cpp Linker.cpp Pipeline.cpp
+  LINKS Tilewright::Backend Tilewright::Numerics Tilewright::TileToLLVM Tilewright::TileToVector
+        lldELF)

@@ -72,6 +72,9 @@ public:
     return {{"fp-fusion",
              {"true", "false"},
              "Let a multiplication and an addition round once"},
+            {"remarks",
+             {"false", "true"},
+             "Explain, by source line, the accesses and dots that are slow"},
             {"sanitize", sanitizers,
              "Check accesses with AddressSanitizer, which the process must "
              "have loaded"}};
@@ -80,10 +83,14 @@ public:
   std::vector<LoweringStage>
   getStages(const TargetDescription &target,
             const BackendOptions &options) const final {
-    PipelineOptions pipeline{llvm::to_vector_of<std::string>(target.features)};
-    // PIPELINE
-    return {{"vector", [pipeline](OpPassManager &pm) {}},
-            {"llvm", [pipeline](OpPassManager &pm) {}}};
+    PipelineOptions pipeline{llvm::to_vector_of<std::string>(target.features),
+                             options.at("remarks") == "true"};
+    auto with = [&](auto *build) {
+      return [build, pipeline](OpPassManager &pm) { build(pm, pipeline); };
+    };
+    return {{"planned", with(buildPlanningPipeline)},
+            {"vector", with(buildVectorPipeline)},
+            {"llvm", with(buildLLVMPipeline)}};
   }
 
   LogicalResult emit(ModuleOp module, const TargetDescription &target,

@@ -3,22 +3,27 @@
 #ifndef TILEWRIGHT_TARGETS_CPU_PIPELINE_H
 #define TILEWRIGHT_TARGETS_CPU_PIPELINE_H
 
+#include "tilewright/passes/cpu/Passes.h"
+
 #include "mlir/Pass/PassManager.h"
 
 #include <string>
 
 namespace tilewright::cpu {
 
-/// The entry's attribute that says how many bytes of arena a thread needs.
-inline constexpr char scratchBytesAttrName[] = "tilewright.scratch_bytes";
-
 struct PipelineOptions {
   /// LLVM's names for the features that the code may use, implied ones
   /// included, such as `avx2`, `avx512f`, `avx512bf16` and `neon`.
   llvm::SmallVector<std::string> features;
+  /// Whether to explain slow accesses and products in remarks.
+  bool remarks = false;
 };
 
-/// Lowers the module's kernels to `scf` loops over `vector`s.
+/// Decides, still in terms of tiles, what lies in buffers and what is fused.
+void buildPlanningPipeline(mlir::OpPassManager &pm,
+                           const PipelineOptions &options);
+
+/// Lowers the planned kernels to `scf` loops over `vector`s.
 void buildVectorPipeline(mlir::OpPassManager &pm,
                          const PipelineOptions &options);
 

@@ -1,0 +1,216 @@
+//===- Combiners.cpp - Loops for reductions and scans ---------------------===//
+
+#include "tilewright/conversion/tile_to_vector/internal/Roots.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::cpu;
+using tile::ScalarBuilder;
+
+/// Applies the region of `op` to two sets of lanes.
+static Values combine(const Lanes &lanes, Operation *op, ValueRange earlier,
+                      ValueRange later) {
+  Values arguments(earlier);
+  llvm::append_range(arguments, later);
+  return lanes.spread(lanes.apply(op->getRegion(0), arguments));
+}
+
+/// Gives `next` alone at the start of an axis, where nothing came before.
+static Values combineAfterStart(const Lanes &lanes, Operation *op,
+                                Value position, function_ref<Values()> previous,
+                                ValueRange next) {
+  Values first = lanes.spread(next);
+  return lanes.b.branch(
+      lanes.b.eq(position, 0), [&] { return first; },
+      [&] { return combine(lanes, op, previous(), next); });
+}
+
+static Values shuffleEach(const Lanes &lanes, ValueRange vectors,
+                          function_ref<int64_t(int64_t)> getSource) {
+  auto indices = llvm::map_to_vector(llvm::seq(lanes.count), getSource);
+  return llvm::map_to_vector(vectors, [&](Value vector) {
+    return lanes.shuffle(vector, vector, indices);
+  });
+}
+
+static Values selectEach(const Lanes &lanes, Value condition, ValueRange lhs,
+                         ValueRange rhs) {
+  Values chosen;
+  for (auto [x, y] : llvm::zip_equal(lhs, rhs))
+    chosen.push_back(lanes.select(condition, x, y));
+  return chosen;
+}
+
+/// Placeholders for what a loop carries before its first step.
+static Values getZeros(const Lanes &lanes, Operation *op) {
+  return llvm::map_to_vector(op->getOperandTypes(), [&](Type type) {
+    return lanes.spread(lanes.b.zero(getElementTypeOrSelf(type)));
+  });
+}
+
+/// Combines whole rows along an axis that is not the vector axis. Row `i` of
+/// the results, at `current`, follows from row `i - 1`, at `previous`.
+static Values combineRows(ScalarBuilder &b, Operation *op, unsigned axis,
+                          LoopNest &nest, AffineMap index, AffineMap previous,
+                          AffineMap current) {
+  ResultBuffers results(b, op);
+  nest.forEachRow([&](Values &row) {
+    auto step = [&](LaneEvaluator &evaluator, Value, ValueRange) {
+      Values next = evaluator.evaluate(MutableOperandRange(op), index);
+      results.write(evaluator, current,
+                    combineAfterStart(
+                        evaluator.lanes, op, row[axis],
+                        [&] { return results.read(evaluator, previous); },
+                        next));
+      return Values();
+    };
+    nest.forEachVector(row, {}, step, [](ValueRange) { return Values(); });
+  });
+  return results.load(b);
+}
+
+//===----------------------------------------------------------------------===//
+// Reductions
+//===----------------------------------------------------------------------===//
+
+/// The value that `op`'s region leaves others unchanged with, if it is known.
+static TypedAttr getIdentityValue(tile::ReduceOp op) {
+  Block &body = op.getRegion().front();
+  Operation &combiner = body.front();
+  if (op.getNumResults() != 1 || !llvm::hasNItems(body, 2) ||
+      body.back().getOperand(0).getDefiningOp() != &combiner ||
+      !std::is_permutation(combiner.operand_begin(), combiner.operand_end(),
+                           body.args_begin(), body.args_end()))
+    return {};
+  // Only a negative zero keeps the sign of a sum of negative zeros.
+  if (isa<arith::AddFOp>(combiner))
+    return FloatAttr::get(combiner.getResult(0).getType(), -0.0);
+  if (combiner.getResult(0).getType().isFloat(8) ||
+      !isa<arith::AddIOp, arith::MulIOp, arith::AndIOp, arith::OrIOp,
+           arith::XOrIOp, arith::MaxSIOp, arith::MinSIOp, arith::MaxUIOp,
+           arith::MinUIOp, arith::MulFOp, arith::MaxNumFOp, arith::MinNumFOp,
+           arith::MaximumFOp, arith::MinimumFOp>(combiner))
+    return {};
+  return arith::getNeutralElement(&combiner).value_or(TypedAttr());
+}
+
+/// Combines the halves of `vectors` until `count` of their lanes are left.
+static Values foldLanes(ScalarBuilder &b, tile::ReduceOp op, Values vectors,
+                        int64_t from, int64_t count) {
+  for (int64_t half = from / 2; half >= count; half /= 2) {
+    Lanes lanes(b, half);
+    auto getHalf = [&](int64_t start) {
+      if (half > 1)
+        return shuffleEach(lanes, vectors,
+                           [&](int64_t lane) { return start + lane; });
+      Values scalars;
+      for (auto [vector, source] : llvm::zip_equal(vectors, op.getSources()))
+        scalars.push_back(
+            lanes.extract(vector, start, getElementTypeOrSelf(source)));
+      return scalars;
+    };
+    Values low = getHalf(0), high = getHalf(half);
+    vectors = combine(lanes, op, low, high);
+  }
+  return vectors;
+}
+
+/// Reduces one row along the vector axis, to scalars.
+static Values reduceRow(ScalarBuilder &b, tile::ReduceOp op, LoopNest &nest,
+                        AffineMap index, ValueRange row) {
+  TypedAttr identity = getIdentityValue(op);
+  Lanes wide(b, nest.wideLanes);
+  Values initial =
+      identity ? Values{wide.spread(arith::ConstantOp::create(b, identity))}
+               : getZeros(wide, op);
+  auto step = [&](LaneEvaluator &evaluator, Value position, ValueRange sums) {
+    const Lanes &lanes = evaluator.lanes;
+    Values next = evaluator.evaluate(op.getSourcesMutable(), index);
+    // The first vector of a row is always whole.
+    Values combined =
+        identity ? combine(lanes, op, sums, next)
+                 : combineAfterStart(
+                       lanes, op, position, [&] { return Values(sums); }, next);
+    return selectEach(lanes, evaluator.active, combined, sums);
+  };
+  Values sums = nest.forEachVector(row, initial, step, [&](ValueRange sums) {
+    return foldLanes(b, op, sums, nest.wideLanes, nest.lanes);
+  });
+  return foldLanes(b, op, sums, nest.lanes, 1);
+}
+
+Values cpu::lowerRoot(ScalarBuilder &b, tile::ReduceOp op,
+                      const VectorUnit &unit) {
+  AffineMap index = getIdentityIndex(getRootShape(op), op.getContext());
+  AffineMap kept = index.dropResult(op.getAxis());
+  LoopNest nest(b, op, index, unit);
+  if (op.getAxis() != nest.vectorAxis)
+    return combineRows(b, op, op.getAxis(), nest, index, kept, kept);
+  if (nest.shape.size() == 1)
+    return reduceRow(b, op, nest, index, b.i64(0));
+
+  ResultBuffers results(b, op);
+  nest.forEachRow([&](Values &row) {
+    Values scalars = reduceRow(b, op, nest, index, row);
+    LaneEvaluator evaluator = nest.getEvaluator(row, op.getAxis(), 1, {}, {});
+    results.write(evaluator, kept, scalars);
+  });
+  return results.load(b);
+}
+
+//===----------------------------------------------------------------------===//
+// Scans
+//===----------------------------------------------------------------------===//
+
+/// Scans within a vector, in as many steps as the lane number has bits.
+static Values scanLanes(const Lanes &lanes, tile::ScanOp op, Values vectors) {
+  for (int64_t distance = 1; distance < lanes.count; distance *= 2) {
+    Values earlier = shuffleEach(lanes, vectors, [&](int64_t lane) {
+      return lane < distance ? lane : lane - distance;
+    });
+    Value hasEarlier = lanes.b.ge(lanes.ramp(lanes.b.getI32Type()), distance);
+    vectors = selectEach(lanes, hasEarlier,
+                         combine(lanes, op, earlier, vectors), vectors);
+  }
+  return vectors;
+}
+
+Values cpu::lowerRoot(ScalarBuilder &b, tile::ScanOp op,
+                      const VectorUnit &unit) {
+  ArrayRef<int64_t> shape = getRootShape(op);
+  unsigned axis = op.getAxis();
+  AffineMap identity = getIdentityIndex(shape, op.getContext());
+  // The index of the element that the loop reached `steps` ago.
+  auto getIndex = [&](int64_t steps) {
+    SmallVector<AffineExpr> position(identity.getResults());
+    AffineExpr at = position[axis] - steps;
+    position[axis] = op.getReverse() ? shape[axis] - 1 - at : at;
+    return AffineMap::get(shape.size(), 1, position, op.getContext());
+  };
+  AffineMap index = getIndex(0);
+  LoopNest nest(b, op, index, unit);
+  if (axis != nest.vectorAxis)
+    return combineRows(b, op, axis, nest, index, getIndex(1), index);
+
+  ResultBuffers results(b, op);
+  Lanes lanes(b, nest.lanes);
+  auto step = [&](LaneEvaluator &evaluator, Value position, ValueRange before) {
+    Values local = scanLanes(
+        lanes, op,
+        lanes.spread(evaluator.evaluate(op.getSourcesMutable(), index)));
+    Values running = combineAfterStart(
+        lanes, op, position, [&] { return Values(before); }, local);
+    results.write(evaluator, index, running);
+    if (lanes.count == 1)
+      return running;
+    return shuffleEach(lanes, running,
+                       [&](int64_t) { return lanes.count - 1; });
+  };
+  nest.forEachRow([&](Values &row) {
+    nest.forEachVector(row, getZeros(lanes, op), step,
+                       [](ValueRange before) { return Values(before); });
+  });
+  return results.load(b);
+}

@@ -1,0 +1,213 @@
+//===- LoopNest.cpp - The loops of one root -------------------------------===//
+
+#include "tilewright/conversion/tile_to_vector/internal/LoopNest.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::cpu;
+using tile::ScalarBuilder;
+
+/// A loop of its own for the part outside the boxes pays from this many
+/// vectors.
+constexpr int64_t longRowVectors = 16;
+
+/// Whether each of the access's bounds is fixed within a row, or is met by
+/// counting up along it.
+static bool cutsRowsOnce(tile::BlockAccessOpInterface access, AffineMap index,
+                         unsigned vectorAxis) {
+  tile::BlockView view = access.getView();
+  ArrayRef<int64_t> shape = access.getTileType().getShape();
+  if (view.covers(shape))
+    return false;
+  for (auto [axis, size, position] :
+       llvm::zip_equal(view.axes, shape, index.getResults()))
+    if (!axis.covers(size) && position.isFunctionOfDim(vectorAxis) &&
+        !getRampStart(position, vectorAxis))
+      return false;
+  return true;
+}
+
+/// Cheap steps are unrolled, so that they hide latencies and the loop's own
+/// cost. Long ones already do.
+static int64_t getUnrollFactor(int64_t cost) {
+  if (cost <= 48)
+    return 4;
+  return cost <= 128 ? 2 : 1;
+}
+
+LoopNest::LoopNest(ScalarBuilder &b, Operation *root, AffineMap index,
+                   const VectorUnit &unit)
+    : shape(getRootShape(root)), vectorAxis(getVectorAxis(root)), b(b),
+      root(root) {
+  int64_t cost = 0, elementBytes = 4;
+  bool gathers = isa<tile::StoreOp>(root);
+  auto visit = [&](Operation *op, AffineMap at) {
+    auto access = dyn_cast<tile::BlockAccessOpInterface>(op);
+    if (access && cutsRowsOnce(access, at, vectorAxis))
+      boxed.insert({op, at});
+    if (op == root || !at.isFunctionOfDim(vectorAxis))
+      return true;
+    cost += getCost(op);
+    gathers |= isa<tile::LoadOp, tile::GatherOp>(op);
+    if (getElementTypeOrSelf(op->getResult(0)).isF64())
+      elementBytes = 8;
+    return true;
+  };
+  visit(root, index);
+  walkFused(root, index, visit);
+  for (Region &region : root->getRegions())
+    region.walk([&](Operation *op) {
+      // Each of these waits for the last, in as many registers as sources.
+      cost += getCost(op) * root->getNumOperands() * root->getNumOperands();
+    });
+
+  auto longest = int64_t(llvm::bit_floor<uint64_t>(shape[vectorAxis]));
+  lanes = std::min(longest, unit.getLanes(elementBytes));
+  auto load = dyn_cast<tile::LoadOp>(root);
+  if (getPath(root) == Path::NearlyNever ||
+      isa<tile::AtomicRMWOp, tile::AtomicCASOp, tile::HistogramOp>(root) ||
+      load || !llvm::all_of(root->getRegions(), Lanes::canVectorize))
+    lanes = 1;
+  // A cold path is one masked loop, to keep the code small.
+  bool isCold = getPath(root) != Path::Hot;
+  if (isCold || lanes == 1)
+    boxed.clear();
+  wideLanes = isCold || lanes == 1 || gathers || isa<tile::ScanOp>(root)
+                  ? lanes
+                  : std::min(longest, lanes * getUnrollFactor(cost));
+}
+
+std::pair<Value, Value> LoopNest::getRange(unsigned axis) {
+  auto store = dyn_cast<tile::BlockStoreOp>(root);
+  if (!store)
+    return {b.i64(0), b.i64(shape[axis])};
+  tile::BlockView::Axis bounds = store.getView().axes[axis];
+  return {b.clamp(b.i64(bounds.lower), 0, shape[axis]),
+          b.clamp(b.i64(bounds.upper), 0, shape[axis])};
+}
+
+void LoopNest::buildRows(unsigned axis, Values &row,
+                         function_ref<void(Values &)> body,
+                         std::optional<unsigned> skipped) {
+  if (axis == shape.size())
+    return body(row);
+  if (axis == vectorAxis || axis == skipped)
+    return buildRows(axis + 1, row, body, skipped);
+  auto [begin, end] = getRange(axis);
+  b.loop(begin, end, 1, [&](Value position) {
+    row[axis] = position;
+    buildRows(axis + 1, row, body, skipped);
+  });
+}
+
+void LoopNest::forEachRow(function_ref<void(Values &)> row,
+                          std::optional<unsigned> skipped) {
+  Values positions(shape.size(), b.i64(0));
+  buildRows(0, positions, row, skipped);
+}
+
+LoopNest::Split LoopNest::split(ValueRange row) {
+  Lanes scalar(b, 1);
+  auto loops = llvm::map_to_vector(
+      row, [&](Value position) { return Coordinate::get(scalar, position); });
+  loops[vectorAxis] = Coordinate::getConstant(scalar, 0);
+
+  int64_t length = shape[vectorAxis];
+  Split result{b.i64(length), b.i64(0)};
+  for (auto [op, index] : boxed) {
+    auto access = cast<tile::BlockAccessOpInterface>(op);
+    tile::BlockView view = access.getView();
+    Value end = b.i64(length), holdsRow, holdsStart;
+    for (auto [axis, size, position] : llvm::zip_equal(
+             view.axes, access.getTileType().getShape(), index.getResults())) {
+      bool isRamp = position.isFunctionOfDim(vectorAxis);
+      // The loops over rows already keep to the root's own box.
+      if (axis.covers(size) || (op == root && !isRamp))
+        continue;
+      Value start =
+          Coordinate::get(scalar, position, loops).materialize(scalar);
+      Value isPastLower = getConstantIntValue(axis.lower).value_or(1) <= 0
+                              ? Value()
+                              : b.ge(start, b.i64(axis.lower));
+      if (isRamp) {
+        holdsStart = b.both(holdsStart, isPastLower);
+        end = b.min(end, b.sub(b.clamp(b.i64(axis.upper), 0, size), start));
+      } else {
+        holdsRow = b.both(b.both(holdsRow, isPastLower),
+                          b.lt(start, b.i64(axis.upper)));
+      }
+    }
+    end = b.max(end, 0);
+    if (holdsRow)
+      end = b.select(holdsRow, end, 0);
+    result.outside = b.max(result.outside, end);
+    result.inside =
+        b.min(result.inside, holdsStart ? b.select(holdsStart, end, 0) : end);
+  }
+  return result;
+}
+
+LaneEvaluator LoopNest::getEvaluator(ValueRange at, unsigned axis,
+                                     int64_t count, Value active,
+                                     BoxFacts facts) {
+  Lanes vector(b, count);
+  auto loops = llvm::map_to_vector(
+      at, [&](Value position) { return Coordinate::get(vector, position); });
+  loops[axis] = Coordinate::get(vector, at[axis], count, /*step=*/1);
+  return {vector, loops, active, facts};
+}
+
+Values LoopNest::forEachVector(ValueRange row, ValueRange carried, Step step,
+                               function_ref<Values(ValueRange)> narrow) {
+  int64_t length = shape[vectorAxis];
+  auto run = [&](Value begin, Value end, int64_t count, bool mayOverrun,
+                 BoxFacts facts, ValueRange initial) {
+    return b.loop(begin, end, count, initial, [&](Value at, ValueRange state) {
+      Values position(row);
+      position[vectorAxis] = at;
+      Lanes vector(b, count);
+      Value active = mayOverrun ? Coordinate::get(vector, at, count, 1)
+                                      .isBelow(vector, b.i64(length))
+                                : Value();
+      LaneEvaluator evaluator =
+          getEvaluator(position, vectorAxis, count, active, facts);
+      return step(evaluator, at, state);
+    });
+  };
+
+  Value begin = b.i64(0), end = getRange(vectorAxis).second;
+  bool isRagged = length % lanes != 0;
+  if (getPath(root) != Path::Hot || lanes == 1)
+    return run(begin, end, lanes, isRagged, {}, carried);
+
+  Split parts = split(row);
+  Value masked = b.alignDown(parts.inside, wideLanes);
+  Values state =
+      narrow(run(begin, masked, wideLanes, false, {&boxed, true}, carried));
+  auto store = dyn_cast<tile::BlockStoreOp>(root);
+  if (boxed.empty() || length < longRowVectors * lanes ||
+      (store && !store.getView().axes[vectorAxis].covers(length)))
+    return run(masked, end, lanes, isRagged, {}, state);
+
+  // The root is not among the accesses that read nothing.
+  SetVector<IndexedAccess> loads = boxed;
+  loads.remove_if([&](IndexedAccess access) { return access.first == root; });
+  Value outside = b.alignUp(parts.outside, lanes);
+  state = run(masked, outside, lanes, isRagged, {}, state);
+  return run(outside, end, lanes, isRagged, {&loads, false}, state);
+}
+
+void LoopNest::forEachVector(function_ref<void(LaneEvaluator &)> step) {
+  forEachRow([&](Values &row) {
+    forEachVector(
+        row, {},
+        [&](LaneEvaluator &evaluator, Value, ValueRange) {
+          step(evaluator);
+          return Values();
+        },
+        [](ValueRange) { return Values(); });
+  });
+}

@@ -1,0 +1,174 @@
+//===- MatmulToVector.cpp - Register-blocked matrix kernels ---------------===//
+
+#include "tilewright/conversion/tile_to_vector/Passes.h"
+#include "tilewright/conversion/tile_to_vector/internal/Lanes.h"
+#include "tilewright/passes/cpu/VectorUnit.h"
+
+namespace tilewright::cpu {
+#define GEN_PASS_DEF_MATMULTOVECTORPASS
+#include "tilewright/conversion/tile_to_vector/Passes.h.inc"
+} // namespace tilewright::cpu
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::cpu;
+using tile::ScalarBuilder;
+
+namespace {
+class MatmulBuilder {
+public:
+  MatmulBuilder(MatmulOp op, const VectorUnit &unit)
+      : op(op), unit(unit), b(op), word(op.getAcc().getType().getPointee()),
+        height(op.getShape()[0]), width(op.getShape()[1]),
+        capacity(op.getShape()[2]), panel(int64_t(op.getPanel())),
+        lanes(b, std::min(panel, unit.getLanes(tile::getElementBytes(word)))),
+        vectors(panel / lanes.count) {}
+
+  LogicalResult checkUnit();
+  void build();
+
+private:
+  void buildBlock(Value rhs, Value row, Value column, int64_t rows);
+  Values sumAlongDepth(Value rhs, ValueRange initial,
+                       function_ref<Value(int64_t row, Value k)> getLhs);
+  Value multiplyAdd(Value lhs, Value rhs, Value sum);
+  Value load(Value base, int64_t offset);
+
+  MatmulOp op;
+  const VectorUnit &unit;
+  ScalarBuilder b;
+  Type word;
+  int64_t height, width, capacity, panel;
+  Lanes lanes;
+  /// Vectors across a panel.
+  int64_t vectors;
+  /// What the bias of `lhs` adds to each column of the current panel.
+  Values excess;
+};
+} // namespace
+
+LogicalResult MatmulBuilder::checkUnit() {
+  Type operand = op.getOperandType();
+  bool isSupported = operand == word || (operand.isBF16() && unit.hasBF16Dot) ||
+                     (operand.isInteger(16) && unit.isX86) ||
+                     (operand.isInteger(8) && unit.hasByteDot);
+  if (!isSupported || op.getBiased() != (operand.isInteger(8) && unit.isX86) ||
+      panel % lanes.count != 0 ||
+      (operand != word && lanes.count != unit.getLanes(4)))
+    return op.emitOpError("was packed for a CPU with other features");
+  return success();
+}
+
+Value MatmulBuilder::multiplyAdd(Value lhs, Value rhs, Value sum) {
+  Type operand = op.getOperandType();
+  if (operand == word)
+    return word.isInteger() ? b.add(sum, b.mul(lhs, rhs))
+                            : vector::FMAOp::create(b, lhs, rhs, sum);
+
+  auto groups =
+      VectorType::get(unit.getLanes(tile::getElementBytes(operand)), operand);
+  lhs = LLVM::BitcastOp::create(b, groups, lhs);
+  rhs = LLVM::BitcastOp::create(b, groups, rhs);
+  auto call = [&](const Twine &name, ValueRange arguments) {
+    return LLVM::CallIntrinsicOp::create(
+               b, sum.getType(), b.getStringAttr("llvm." + name), arguments)
+        .getResult(0);
+  };
+  std::string bits = std::to_string(unit.bytes * 8);
+  if (operand.isBF16())
+    return call("x86.avx512bf16.dpbf16ps." + bits, {sum, lhs, rhs});
+  if (operand.isInteger(8))
+    return call(unit.isX86 ? "x86.avx512.vpdpbusd." + bits
+                           : "aarch64.neon.sdot",
+                {sum, lhs, rhs});
+  const char *pairs = unit.bytes == 64   ? "x86.avx512.pmaddw.d.512"
+                      : unit.bytes == 32 ? "x86.avx2.pmadd.wd"
+                                         : "x86.sse2.pmadd.wd";
+  return b.add(sum, call(pairs, {lhs, rhs}));
+}
+
+Value MatmulBuilder::load(Value base, int64_t offset) {
+  Value address = b.advance(base, b.i64(offset));
+  return LoadOp::create(b, VectorType::get(lanes.count, word), address, Value(),
+                        Value(), Value());
+}
+
+/// The inner loop. `initial` holds `vectors` sums for each row.
+Values
+MatmulBuilder::sumAlongDepth(Value rhs, ValueRange initial,
+                             function_ref<Value(int64_t row, Value k)> getLhs) {
+  return b.loop(b.i64(0), op.getDepth(), 1, initial, [&](Value k, Values sums) {
+    Value words = b.advance(rhs, b.mul(k, panel));
+    Values columns;
+    for (int64_t vector : llvm::seq(vectors))
+      columns.push_back(load(words, vector * lanes.count));
+    for (int64_t row : llvm::seq(std::ssize(sums) / vectors)) {
+      Value lhs = vector::BroadcastOp::create(b, lanes.getVectorType(word),
+                                              getLhs(row, k));
+      for (auto [vector, column] : llvm::enumerate(columns)) {
+        Value &sum = sums[row * vectors + vector];
+        sum = multiplyAdd(lhs, column, sum);
+      }
+    }
+    return sums;
+  });
+}
+
+void MatmulBuilder::buildBlock(Value rhs, Value row, Value column,
+                               int64_t rows) {
+  Value lhs = b.advance(op.getLhs(), b.mul(row, capacity));
+  Value acc = b.advance(op.getAcc(), b.add(b.mul(row, width), column));
+  auto getOffset = [&](int64_t i) {
+    return i / vectors * width + i % vectors * lanes.count;
+  };
+  Values sums;
+  for (int64_t i : llvm::seq(rows * vectors)) {
+    Value sum = op.getOverwrite() ? b.zero(lanes.getVectorType(word))
+                                  : load(acc, getOffset(i));
+    sums.push_back(excess.empty() ? sum : b.sub(sum, excess[i % vectors]));
+  }
+  sums = sumAlongDepth(rhs, sums, [&](int64_t i, Value k) -> Value {
+    return tile::LoadOp::create(
+        b, b.advance(b.advance(lhs, k), b.i64(i * capacity)));
+  });
+  for (auto [i, sum] : llvm::enumerate(sums))
+    StoreOp::create(b, b.advance(acc, b.i64(getOffset(i))), Value(), sum,
+                    Value());
+}
+
+void MatmulBuilder::build() {
+  int64_t blockRows = std::min(height, unit.getAccumulatorRows(vectors));
+  int64_t evenRows = height - height % blockRows;
+  // Panels are outermost, so that one stays in the cache for every block.
+  b.loop(b.i64(0), b.min(op.getColumns(), width), panel, [&](Value column) {
+    Value rhs = b.advance(op.getRhs(), b.mul(column, capacity));
+    if (op.getBiased())
+      excess = sumAlongDepth(
+          rhs, Values(vectors, b.zero(lanes.getVectorType(word))),
+          [&](int64_t, Value) { return b.constant(word, 0x80808080); });
+    b.loop(b.i64(0), b.min(op.getRows(), evenRows), blockRows,
+           [&](Value row) { buildBlock(rhs, row, column, blockRows); });
+    if (evenRows != height)
+      b.when(b.gt(op.getRows(), evenRows), [&] {
+        buildBlock(rhs, b.i64(evenRows), column, height - evenRows);
+      });
+  });
+  op.erase();
+}
+
+namespace {
+struct MatmulToVectorPass
+    : cpu::impl::MatmulToVectorPassBase<MatmulToVectorPass> {
+  using MatmulToVectorPassBase::MatmulToVectorPassBase;
+
+  void runOnOperation() override {
+    VectorUnit unit(features);
+    getOperation().walk([&](MatmulOp op) {
+      MatmulBuilder builder(op, unit);
+      if (failed(builder.checkUnit()))
+        return signalPassFailure();
+      builder.build();
+    });
+  }
+};
+} // namespace

@@ -1,0 +1,33 @@
+//===- Passes.td - Tiles to loops over vectors -------------*- tablegen -*-===//
+
+#ifndef TILEWRIGHT_CONVERSION_TILE_TO_VECTOR_PASSES_TD
+#define TILEWRIGHT_CONVERSION_TILE_TO_VECTOR_PASSES_TD
+
+include "tilewright/passes/cpu/PassBase.td"
+
+def TilesToLoopsPass
+    : CPUFunctionPass<"tiles-to-loops", ["::mlir::vector::VectorDialect"]> {
+  let summary = "Turn each consumer of tiles into a fused loop nest over vectors";
+  let description = [{
+    Needs `tilewright-cpu-plan-fusion` and `tilewright-cpu-order-accesses` to
+    have run, and leaves no tile behind. A row is split by the boxes of its
+    accesses: the part inside them all runs unmasked and unrolled, the part
+    outside them all reads nothing, and only the rest is masked. The size of the
+    code does not depend on the size of the tiles.
+
+    Reductions and scans are reassociated.
+  }];
+  let options = [FeaturesOption];
+}
+
+def MatmulToVectorPass : CPUFunctionPass<"matmul-to-vector",
+    ["::mlir::LLVM::LLVMDialect", "::mlir::vector::VectorDialect"]> {
+  let summary = "Generate a register-blocked kernel for each matmul";
+  let description = [{
+    A block of the accumulator stays in registers for the whole of K. Each step
+    loads one row of a panel and broadcasts one word from each row of `lhs`.
+  }];
+  let options = [FeaturesOption];
+}
+
+#endif // TILEWRIGHT_CONVERSION_TILE_TO_VECTOR_PASSES_TD

@@ -1,0 +1,181 @@
+//===- Stores.cpp - Loops that write tiles --------------------------------===//
+
+#include "tilewright/conversion/tile_to_vector/internal/Roots.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::cpu;
+using tile::ScalarBuilder;
+
+ResultBuffers::ResultBuffers(ScalarBuilder &b, Operation *op) : op(op) {
+  for (Type type : op->getResultTypes())
+    buffers.emplace_back(b, type);
+}
+
+Values ResultBuffers::read(LaneEvaluator &evaluator, AffineMap index) const {
+  ScalarBuilder &b = evaluator.lanes.b;
+  Values values;
+  for (auto [buffer, type] : llvm::zip_equal(buffers, op->getResultTypes())) {
+    const tile::BlockView &view = buffer.getView();
+    Value value = evaluator.locate(view, index)
+                      .read(evaluator.lanes,
+                            tile::getPointeeType(view.base.getType()), {});
+    if (getElementTypeOrSelf(type).isInteger(1))
+      value = b.resize(value, b.getI1Type());
+    values.push_back(value);
+  }
+  return values;
+}
+
+void ResultBuffers::write(LaneEvaluator &evaluator, AffineMap index,
+                          ValueRange values) const {
+  ScalarBuilder &b = evaluator.lanes.b;
+  for (auto [buffer, given] : llvm::zip_equal(buffers, values)) {
+    Value value = given;
+    if (getElementTypeOrSelf(value).isInteger(1))
+      value = b.resize(value, b.getI8Type());
+    evaluator.locate(buffer.getView(), index).write(evaluator.lanes, value);
+  }
+}
+
+Values ResultBuffers::load(ScalarBuilder &b) const {
+  return llvm::map_to_vector(
+      buffers, [&](const TileBuffer &buffer) { return buffer.load(b); });
+}
+
+/// Transposes a square of vectors by swapping ever smaller blocks.
+static void transpose(const Lanes &lanes, MutableArrayRef<Value> rows) {
+  for (int64_t block = lanes.count / 2; block > 0; block /= 2) {
+    SmallVector<int64_t> first, second;
+    for (int64_t lane : llvm::seq(lanes.count)) {
+      first.push_back(lane & block ? lanes.count + lane - block : lane);
+      second.push_back(first.back() + block);
+    }
+    for (int64_t row : llvm::seq(lanes.count)) {
+      if (row & block)
+        continue;
+      Value top = rows[row], bottom = rows[row + block];
+      rows[row] = lanes.shuffle(top, bottom, first);
+      rows[row + block] = lanes.shuffle(top, bottom, second);
+    }
+  }
+}
+
+namespace {
+/// A store whose value is contiguous along `across`, moved a square at a time.
+class TransposingStore {
+public:
+  TransposingStore(ScalarBuilder &b, tile::BlockStoreOp op, LoopNest &nest,
+                   unsigned across)
+      : b(b), op(op), nest(nest), along(nest.vectorAxis), across(across),
+        index(getIdentityIndex(nest.shape, op.getContext())),
+        side(std::min<int64_t>(nest.lanes,
+                               llvm::bit_floor<uint64_t>(nest.shape[across]))) {
+  }
+
+  void build();
+
+private:
+  void moveWholeSquare(Values corner);
+  void moveCutSquare(Values corner);
+
+  ScalarBuilder &b;
+  tile::BlockStoreOp op;
+  LoopNest &nest;
+  unsigned along, across;
+  AffineMap index;
+  int64_t side;
+};
+} // namespace
+
+void TransposingStore::moveWholeSquare(Values corner) {
+  auto getEvaluator = [&](unsigned rowAxis, int64_t row, unsigned laneAxis) {
+    Values at = corner;
+    at[rowAxis] = b.add(at[rowAxis], row);
+    return nest.getEvaluator(at, laneAxis, side, {}, {&nest.boxed, true});
+  };
+  Lanes lanes(b, side);
+  Values rows;
+  for (int64_t row : llvm::seq(side))
+    rows.push_back(lanes.spread(
+        getEvaluator(along, row, across).evaluate(op.getValue(), index)));
+  transpose(lanes, rows);
+  for (int64_t row : llvm::seq(side))
+    getEvaluator(across, row, along).locate(op, index).write(lanes, rows[row]);
+}
+
+void TransposingStore::moveCutSquare(Values corner) {
+  Value first = corner[across];
+  Lanes lanes(b, side);
+  Value active = Coordinate::get(lanes, corner[along], side, 1)
+                     .isBelow(lanes, b.i64(nest.shape[along]));
+  b.loop(first, b.min(b.add(first, side), nest.shape[across]), 1,
+         [&](Value row) {
+           corner[across] = row;
+           LaneEvaluator evaluator =
+               nest.getEvaluator(corner, along, side, active, {});
+           Value value = evaluator.evaluate(op.getValue(), index);
+           evaluator.locate(op, index).write(lanes, value);
+         });
+}
+
+void TransposingStore::build() {
+  auto buildBand = [&](Values corner) {
+    // Boxes are convex, so a band's first and last rows speak for the others.
+    Value first = corner[across], last = b.add(first, side - 1);
+    Values lastRow = corner;
+    lastRow[across] = last;
+    auto [begin, end] = nest.getRange(across);
+    Value inside = b.select(
+        b.both(b.ge(first, begin), b.lt(last, end)),
+        b.min(nest.split(corner).inside, nest.split(lastRow).inside), 0);
+    b.loop(b.i64(0), nest.getRange(along).second, side, [&](Value column) {
+      corner[along] = column;
+      b.branch(
+          b.le(b.add(column, side), inside),
+          [&] { return moveWholeSquare(corner), Values(); },
+          [&] { return moveCutSquare(corner), Values(); });
+    });
+  };
+  // That argument fails for a position that wraps along the band.
+  nest.boxed.remove_if([&](IndexedAccess access) {
+    return llvm::any_of(access.second.getResults(), [&](AffineExpr position) {
+      return position.isFunctionOfDim(across) &&
+             !getRampStart(position, across);
+    });
+  });
+  nest.forEachRow(
+      [&](Values &row) {
+        b.loop(b.i64(0), nest.getRange(across).second, side, [&](Value first) {
+          row[across] = first;
+          buildBand(row);
+        });
+      },
+      across);
+}
+
+Values cpu::lowerRoot(ScalarBuilder &b, tile::BlockStoreOp op,
+                      const VectorUnit &unit) {
+  AffineMap index = getIdentityIndex(getRootShape(op), op.getContext());
+  LoopNest nest(b, op, index, unit);
+  if (std::optional<unsigned> across = findTransposedAxis(op)) {
+    TransposingStore(b, op, nest, *across).build();
+    return {};
+  }
+  nest.forEachVector([&](LaneEvaluator &evaluator) {
+    Value value = evaluator.evaluate(op.getValue(), index);
+    evaluator.locate(op, index).write(evaluator.lanes, value);
+  });
+  return {};
+}
+
+Values cpu::lowerRoot(ScalarBuilder &b, tile::StoreOp op,
+                      const VectorUnit &unit) {
+  AffineMap index = getIdentityIndex(getRootShape(op), op.getContext());
+  LoopNest(b, op, index, unit).forEachVector([&](LaneEvaluator &evaluator) {
+    Value value = evaluator.evaluate(op.getValue(), index);
+    evaluator.locate(op.getPointer(), op.getMask(), index)
+        .write(evaluator.lanes, value);
+  });
+  return {};
+}

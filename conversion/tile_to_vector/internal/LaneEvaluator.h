@@ -1,0 +1,67 @@
+//===- LaneEvaluator.h - One vector of a fused tile -------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_CONVERSION_TILE_TO_VECTOR_INTERNAL_LANEEVALUATOR_H
+#define TILEWRIGHT_CONVERSION_TILE_TO_VECTOR_INTERNAL_LANEEVALUATOR_H
+
+#include "tilewright/conversion/tile_to_vector/internal/Coordinate.h"
+#include "tilewright/conversion/tile_to_vector/internal/LaneAccess.h"
+#include "tilewright/passes/cpu/Fusion.h"
+
+namespace tilewright::cpu {
+
+/// A block access, and the index that it is evaluated at.
+using IndexedAccess = std::pair<mlir::Operation *, mlir::AffineMap>;
+
+/// What is known about a part of a loop nest.
+struct BoxFacts {
+  /// The accesses whose boxes hold all of it, or none of it.
+  const llvm::SetVector<IndexedAccess> *accesses = nullptr;
+  bool areInside = false;
+};
+
+/// Computes fusible tiles at one point of a loop nest, across its lanes.
+class LaneEvaluator {
+public:
+  using Value = mlir::Value;
+
+  /// `loops` holds each loop's variable. Lanes where `active` is false have no
+  /// valid position, and access nothing.
+  LaneEvaluator(Lanes lanes, llvm::ArrayRef<Coordinate> loops, Value active,
+                BoxFacts facts)
+      : lanes(lanes), active(active), loops(loops), facts(facts) {}
+
+  /// `tile` at `index`. A scalar is itself.
+  Value evaluate(Value tile, mlir::AffineMap index);
+  /// The operands of `op`, when it is evaluated at `index`.
+  Values evaluate(mlir::MutableOperandRange operands, mlir::AffineMap index);
+
+  /// The addresses of a block access, or of a whole buffer.
+  LaneAccess locate(tile::BlockAccessOpInterface op, mlir::AffineMap index);
+  LaneAccess locate(const tile::BlockView &buffer, mlir::AffineMap index);
+  /// The addresses of a tile of pointers, under a mask that may be null.
+  LaneAccess locate(Value pointers, Value mask, mlir::AffineMap index);
+
+  const Lanes lanes;
+  const Value active;
+
+private:
+  Values compute(mlir::Operation *op, mlir::AffineMap index);
+  Value computeConcat(tile::ConcatOp op, mlir::AffineMap index);
+  Value computeGather(tile::GatherOp op, mlir::AffineMap index);
+  Value computeLanes(mlir::OpOperand &operand, mlir::AffineMap index,
+                     llvm::SmallVector<int64_t> picks, int64_t count);
+
+  Coordinate getCoordinate(mlir::AffineExpr expr) const;
+  llvm::SmallVector<Coordinate> getCoordinates(mlir::AffineMap index) const;
+  LaneAccess locate(const tile::BlockView &view,
+                    llvm::ArrayRef<Coordinate> position);
+  bool splitPointers(Value pointers, mlir::AffineMap index, LaneAccess &access);
+
+  llvm::SmallVector<Coordinate> loops;
+  BoxFacts facts;
+  llvm::DenseMap<std::pair<Value, mlir::AffineMap>, Value> known;
+};
+
+} // namespace tilewright::cpu
+
+#endif // TILEWRIGHT_CONVERSION_TILE_TO_VECTOR_INTERNAL_LANEEVALUATOR_H

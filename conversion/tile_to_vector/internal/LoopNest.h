@@ -1,0 +1,81 @@
+//===- LoopNest.h - The loops of one root -----------------------*- C++ -*-===//
+//
+// One axis is taken a vector at a time, innermost; the others are plain loops.
+// Each row runs as up to three loops:
+//
+//   | inside every box: unmasked, unrolled | masked | outside: reads nothing |
+//
+// A store stops where its own box does.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEWRIGHT_CONVERSION_TILE_TO_VECTOR_INTERNAL_LOOPNEST_H
+#define TILEWRIGHT_CONVERSION_TILE_TO_VECTOR_INTERNAL_LOOPNEST_H
+
+#include "tilewright/conversion/tile_to_vector/internal/LaneEvaluator.h"
+#include "tilewright/passes/cpu/VectorUnit.h"
+
+namespace tilewright::cpu {
+
+class LoopNest {
+public:
+  using Value = mlir::Value;
+
+  /// Builds one step of the innermost loop, which starts at `position`, and
+  /// returns what is carried to the next.
+  using Step = llvm::function_ref<Values(LaneEvaluator &, Value position,
+                                         mlir::ValueRange carried)>;
+
+  /// Plans loops that evaluate `root`'s operands at `index`.
+  LoopNest(tile::ScalarBuilder &b, mlir::Operation *root, mlir::AffineMap index,
+           const VectorUnit &unit);
+
+  /// Builds every loop but those along the vector axis and `skipped`. `row`
+  /// gets a variable for each axis.
+  void forEachRow(llvm::function_ref<void(Values &)> row,
+                  std::optional<unsigned> skipped = std::nullopt);
+
+  /// Builds the loops along one row. What they carry starts `wideLanes` wide,
+  /// and `narrow` turns it into `lanes`.
+  Values forEachVector(mlir::ValueRange row, mlir::ValueRange carried,
+                       Step step,
+                       llvm::function_ref<Values(mlir::ValueRange)> narrow);
+
+  /// Builds the whole nest, carrying nothing.
+  void forEachVector(llvm::function_ref<void(LaneEvaluator &)> step);
+
+  /// An evaluator for `count` lanes along `axis`, from the position `at`.
+  LaneEvaluator getEvaluator(mlir::ValueRange at, unsigned axis, int64_t count,
+                             Value active, BoxFacts facts);
+
+  /// The part of `axis` that the root needs.
+  std::pair<Value, Value> getRange(unsigned axis);
+
+  /// Within the row at `row`, the vector axis up to `inside` is in the box of
+  /// every access in `boxed`, and from `outside` on it is in none.
+  struct Split {
+    Value inside;
+    Value outside;
+  };
+  Split split(mlir::ValueRange row);
+
+  const llvm::ArrayRef<int64_t> shape;
+  const unsigned vectorAxis;
+  /// One register's worth, and the several of an unrolled step.
+  int64_t lanes;
+  int64_t wideLanes;
+  /// The block accesses whose boxes cut each row at one point.
+  llvm::SetVector<IndexedAccess> boxed;
+
+private:
+  void buildRows(unsigned axis, Values &row,
+                 llvm::function_ref<void(Values &)> body,
+                 std::optional<unsigned> skipped);
+
+  tile::ScalarBuilder &b;
+  mlir::Operation *root;
+};
+
+} // namespace tilewright::cpu
+
+#endif // TILEWRIGHT_CONVERSION_TILE_TO_VECTOR_INTERNAL_LOOPNEST_H

@@ -1,0 +1,53 @@
+//===- Pipeline.cpp - From tile to the LLVM dialect, for CPUs -------------===//
+
+#include "tilewright/targets/cpu/Pipeline.h"
+#include "tilewright/conversion/numerics/Passes.h"
+#include "tilewright/conversion/tile_to_llvm/Passes.h"
+#include "tilewright/conversion/tile_to_vector/Passes.h"
+
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace tilewright;
+
+void cpu::buildPlanningPipeline(OpPassManager &pm,
+                                const PipelineOptions &options) {
+  pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  pm.addPass(createSymbolDCEPass());
+
+  OpPassManager &kernel = pm.nest<func::FuncOp>();
+  kernel.addPass(createCanonicalizerPass());
+  kernel.addPass(tile::createCarryOffsetsPass());
+  kernel.addPass(tile::createAccumulateInDotPass());
+  kernel.addPass(createCSEPass());
+  kernel.addPass(tile::createStructureAccessesPass({options.remarks}));
+  // The guards' tests and the tables that a loop does not change leave it.
+  kernel.addPass(createLoopInvariantCodeMotionPass());
+  kernel.addPass(createCSEPass());
+
+  // No canonicalization from here on: it would reshape the guards, and undo
+  // choices that these passes make for each other.
+  kernel.addPass(createStageAccessesPass());
+  kernel.addPass(createPackDotsPass({options.features, options.remarks}));
+  kernel.addPass(createBufferizeControlFlowPass());
+  kernel.addPass(createCoalesceBuffersPass());
+  kernel.addPass(createPlanFusionPass());
+  // Last, since it must see which root evaluates each load.
+  kernel.addPass(createOrderAccessesPass());
+}
+
+void cpu::buildVectorPipeline(OpPassManager &pm,
+                              const PipelineOptions &options) {
+  OpPassManager &kernel = pm.nest<func::FuncOp>();
+  kernel.addPass(createTilesToLoopsPass({options.features}));
+  kernel.addPass(createMatmulToVectorPass({options.features}));
+  kernel.addPass(createExpandScalarAccessesPass());
+  kernel.addPass(createAssignArenaPass());
+  kernel.addPass(createCSEPass());
+}
+
+void cpu::buildLLVMPipeline(OpPassManager &pm, const PipelineOptions &options) {
+  numerics::buildPipeline(pm, options.features);
+  pm.addPass(createCreateEntriesPass());
+  pm.addPass(createTileToLLVMPass());
+}
