@@ -2,6 +2,7 @@
 
 #include "tilewright/runtime/File.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <fcntl.h>
@@ -37,12 +38,18 @@ bool runtime::writeAll(int descriptor, std::string_view bytes) {
 
 Expected<std::string> runtime::readFile(const std::string &path) {
   FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status = {};
-  if (!file || fstat(file.get(), &status) != 0)
+  if (!file)
     return makeSystemError("read", path);
+  return readToEnd(file, path);
+}
+
+Expected<std::string> runtime::readToEnd(const FileDescriptor &file,
+                                         std::string_view name) {
+  struct stat status = {};
+  fstat(file.get(), &status);
   // A pipe has no size. The spare byte lets a file's end be seen without
   // growing.
-  std::string bytes(status.st_size + 1, '\0');
+  std::string bytes(std::max<size_t>(status.st_size + 1, 4096), '\0');
   for (size_t size = 0;;) {
     if (size == bytes.size())
       bytes.resize(2 * size);
@@ -54,7 +61,7 @@ Expected<std::string> runtime::readFile(const std::string &path) {
     if (received > 0)
       size += received;
     else if (errno != EINTR)
-      return makeSystemError("read", path);
+      return makeSystemError("read", name);
   }
 }
 

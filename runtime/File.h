@@ -36,6 +36,9 @@ Status makeSystemError(std::string_view action, std::string_view path);
 bool writeAll(int descriptor, std::string_view bytes);
 
 Expected<std::string> readFile(const std::string &path);
+/// Reads what remains of an open file or pipe, which errors call `name`.
+Expected<std::string> readToEnd(const FileDescriptor &file,
+                                std::string_view name);
 
 /// A file written beside its destination, and moved there by `commit`. Readers
 /// see the old contents or the new, never a part of either.

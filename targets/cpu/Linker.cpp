@@ -8,9 +8,12 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Object/ObjectFile.h"
 
+#include <fcntl.h>
+#include <future>
 #include <mutex>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 LLD_HAS_DRIVER(elf)
 
@@ -28,32 +31,50 @@ static std::mutex &getLinkerMutex() {
   return mutex;
 }
 
+static std::string getPath(const runtime::FileDescriptor &file) {
+  return "/proc/self/fd/" + std::to_string(file.get());
+}
+
+/// Returns lld's output, which comes through a pipe: for a regular file, even
+/// one in memory, lld would want to create a temporary beside it.
+static Bytes invokeLLD(std::vector<std::string> arguments) {
+  std::lock_guard lock(getLinkerMutex());
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0)
+    return runtime::makeSystemError("create a pipe for", "ld.lld");
+  runtime::FileDescriptor source(ends[0]), sink(ends[1]);
+  std::future<Bytes> output = std::async(std::launch::async, runtime::readToEnd,
+                                         std::cref(source), "ld.lld");
+
+  arguments.push_back("--output=" + getPath(sink));
+  auto argv = map_to_vector(
+      arguments, [](const std::string &text) { return text.c_str(); });
+  std::string errors;
+  raw_string_ostream errorStream(errors);
+  lld::Result result =
+      lld::lldMain(argv, nulls(), errorStream, {{lld::Gnu, &lld::elf::link}});
+  sink = runtime::FileDescriptor();
+  if (result.retCode != 0)
+    return runtime::makeError(runtime::ErrorKind::Compilation,
+                              "cannot link the kernel: ", errors);
+  return output.get();
+}
+
 static Bytes runLinker(ArrayRef<std::string> inputs, StringRef soname = "") {
   std::vector<std::string> arguments = {
-      "ld.lld",        "-shared",        "-o",         "-",
-      "--threads=1",   "-Bsymbolic",     "--build-id", "--eh-frame-hdr",
-      "--gc-sections", "--no-rosegment", "-znorelro",  "-znoexecstack"};
+      "ld.lld",     "-shared",        "--threads=1",   "-Bsymbolic",
+      "--build-id", "--eh-frame-hdr", "--gc-sections", "--no-rosegment",
+      "-znorelro",  "-znoexecstack"};
   if (!soname.empty())
     arguments.push_back(("--soname=" + soname).str());
   std::vector<runtime::FileDescriptor> files;
   for (const std::string &input : inputs) {
-    int file = files.emplace_back(memfd_create("object", MFD_CLOEXEC)).get();
-    if (file < 0 || !runtime::writeAll(file, input))
+    auto &file = files.emplace_back(memfd_create("object", MFD_CLOEXEC));
+    if (!file || !runtime::writeAll(file.get(), input))
       return runtime::makeSystemError("create a file in memory for", "ld.lld");
-    arguments.push_back("/proc/self/fd/" + std::to_string(file));
+    arguments.push_back(getPath(file));
   }
-
-  std::string output, errors;
-  raw_string_ostream outputStream(output), errorStream(errors);
-  auto argv = map_to_vector(
-      arguments, [](const std::string &text) { return text.c_str(); });
-  std::lock_guard lock(getLinkerMutex());
-  if (lld::lldMain(argv, outputStream, errorStream,
-                   {{lld::Gnu, &lld::elf::link}})
-          .retCode != 0)
-    return runtime::makeError(runtime::ErrorKind::Compilation,
-                              "cannot link the kernel: ", errors);
-  return output;
+  return invokeLLD(std::move(arguments));
 }
 
 static std::vector<std::string> getUndefinedSymbols(StringRef bytes) {

@@ -2,7 +2,7 @@
 // RUN:   | FileCheck %s
 
 // CHECK:      tilewright.manifest = {kernel = "k",
-// CHECK-SAME:   parameters = ["table: **bf16", "flag: i1", "arg2: f8E5M2", "größe: i64"]
+// CHECK-SAME:   parameters = ["table: **bf16", "flag: i1", "arg2: f8E5M2", "size: i64"]
 // CHECK-NOT:  @unused
 // CHECK:      func.func private @callee
 // CHECK:      func.func @k
@@ -11,7 +11,7 @@ func.func @unused() {
   return
 }
 func.func @callee() { return }
-func.func @k(%table: !tile.ptr<!tile.ptr<bf16>>, %flag: i1, %0: f8E5M2, %n: i64 loc("größe")) {
+func.func @k(%table: !tile.ptr<!tile.ptr<bf16>>, %flag: i1, %0: f8E5M2, %n: i64 loc("size")) {
   call @callee() : () -> ()
   return
 }
