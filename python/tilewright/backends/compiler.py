@@ -80,6 +80,7 @@ class Options:
             "sanitize_overflow": bool(self.sanitize_overflow),
             "enable_fp_fusion": bool(self.enable_fp_fusion),
             "default_dot_precision": self.default_dot_input_precision,
+            "num_warps": self.num_warps,
         }
 
 

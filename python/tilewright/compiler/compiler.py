@@ -53,8 +53,8 @@ def compile(
     source = src if isinstance(src, (ASTSource, IRSource)) else IRSource(src)
     backend = make_backend(target or driver.active.get_current_target())
     parsed = backend.parse_options(options or {})
-    source_hash, is_portable = source.identify()
-    code_hash = digest(triton_key(), backend.hash(), source_hash, parsed.for_front_end())
+    source_hash, is_portable = source.identify(parsed)
+    code_hash = digest(triton_key(), backend.hash(), source_hash)
     image = _find_or_compile(source, backend.target, parsed, code_hash if is_portable else None)
     kernel = CompiledKernel(
         source, image, backend.target, parsed, code_hash, digest(code_hash, parsed)

@@ -68,10 +68,12 @@ class ASTSource:
     def hash(self) -> str:
         return self.find_dependencies().digest
 
-    def identify(self) -> tuple[str, bool]:
-        """The hash, and whether it means the same in another process."""
-        dependencies = self.find_dependencies()
-        return dependencies.digest, dependencies.is_portable
+    def identify(self, options: Options) -> tuple[str, bool]:
+        """A digest of all that shapes the IR, and whether it holds in another process."""
+        dependencies, settings = self.find_dependencies(), options.for_front_end()
+        if not dependencies.reads_warps:
+            del settings["num_warps"]
+        return digest(dependencies.digest, settings), dependencies.is_portable
 
     def build(self, options: Options) -> "Module":
         from ..frontend import build_module
@@ -128,7 +130,7 @@ class IRSource:
     def hash(self) -> str:
         return digest(self.src)
 
-    def identify(self) -> tuple[str, bool]:
+    def identify(self, options: Options) -> tuple[str, bool]:
         return self.hash(), True
 
     def build(self, options: Options) -> "Module":

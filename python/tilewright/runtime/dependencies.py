@@ -17,6 +17,7 @@ from .source import SourceFunction, read_source
 _MAX_OBJECTS = 20_000
 _MAX_DEPTH = 100
 _MISSING = object()
+_WARP_QUERIES = ("num_warps", "num_threads")
 
 
 class Watch(NamedTuple):
@@ -133,6 +134,8 @@ class Dependencies:
         self.watches: list[Watch] = []
         # Whether the digest means the same in another process.
         self.is_portable = True
+        # Whether the code may ask for the launch's `num_warps`, which otherwise changes nothing.
+        self.reads_warps = False
         self._hash = hashlib.sha256()
         # Holding each object keeps its id from being used again.
         self._seen: dict[int, tuple[int, object]] = {}
@@ -233,6 +236,7 @@ class Dependencies:
 
     def _add_plain_function(self, function: FunctionType) -> None:
         self._write("function", function.__module__, function.__qualname__)
+        self.reads_warps |= function.__name__ in _WARP_QUERIES
         if _is_settled(function.__globals__.get("__name__")):
             # A decorator's wrapper may hold somebody else's function.
             if not _is_settled(function.__module__) or "<locals>" in function.__qualname__:
@@ -259,6 +263,7 @@ class Dependencies:
         watched = set()
         for path, may_be_local in references.names.items():
             root = path[0]
+            self.reads_warps |= path[-1] in _WARP_QUERIES
             owner, name = (cells[root], "cell_contents") if root in cells else (scope, root)
             value = _read(owner, name)
             if may_be_local and not isinstance(

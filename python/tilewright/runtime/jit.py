@@ -235,6 +235,10 @@ class ConstexprFunction(SourceFunction):
 
     __triton_builtin__ = True
 
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return self.signature
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         named = {name: _unwrap_if_constexpr(value) for name, value in kwargs.items()}
         return self.fn(*map(_unwrap_if_constexpr, args), **named)

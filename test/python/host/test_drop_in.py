@@ -38,7 +38,11 @@ def test_installing_shadows_nothing():
     "arguments, status, text",
     [
         (["run", "-c", "raise SystemExit(5)"], 5, ""),
-        (["run", "--target=ref", "-c", "import os; print(os.getenv('TILEWRIGHT_TARGET'))"], 0, "ref"),
+        (
+            ["run", "--target=ref", "-c", "import os; print(os.getenv('TILEWRIGHT_TARGET'))"],
+            0,
+            "ref",
+        ),
         (["run", "absent.py"], 2, "absent.py"),
         (["run"], 2, "usage: tilewright run"),
         (["walk"], 2, "invalid choice"),

@@ -18,7 +18,9 @@ def job(monkeypatch):
         clock.calls += 1
         clock.now += clock.calls or 2
 
-    monkeypatch.setattr(testing.timing, "time", types.SimpleNamespace(perf_counter=lambda: clock.now))
+    monkeypatch.setattr(
+        testing.timing, "time", types.SimpleNamespace(perf_counter=lambda: clock.now)
+    )
     return job
 
 

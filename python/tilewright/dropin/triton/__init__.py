@@ -8,7 +8,7 @@ import importlib.util
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import FunctionType, ModuleType
 
 import tilewright
 from tilewright import *  # noqa: F403
@@ -21,11 +21,19 @@ def _real_name(name: str) -> str:
     return "tilewright" + name.removeprefix("triton")
 
 
+def _alias(name: str) -> str:
+    return "triton" + name.removeprefix("tilewright") if name.startswith("tilewright") else name
+
+
 def _alias_loaded_modules() -> None:
     """Keeps `import` from binding a submodule over an attribute that shadows it on purpose."""
     for name, module in list(sys.modules.items()):
-        if name.startswith("tilewright."):
-            sys.modules["triton" + name.removeprefix("tilewright")] = module
+        if name.startswith("tilewright.") and _alias(name) not in sys.modules:
+            sys.modules[_alias(name)] = module
+            # PyTorch copies a kernel's imports into generated code only if they say `triton`.
+            for member in vars(module).values():
+                if isinstance(member, FunctionType) and hasattr(member, "__triton_builtin__"):
+                    member.__module__ = _alias(member.__module__)
 
 
 class _AliasImporter:
@@ -41,6 +49,7 @@ class _AliasImporter:
 
     def exec_module(self, placeholder: ModuleType) -> None:
         # `import` returns whatever sys.modules holds afterwards.
+        del sys.modules[placeholder.__name__]
         importlib.import_module(_real_name(placeholder.__name__))
         _alias_loaded_modules()
 
