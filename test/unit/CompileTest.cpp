@@ -64,7 +64,7 @@ TEST(Compile, GivesTheSameCodeWhateverStagesAreKept) {
   std::string names;
   for (const StageText &stage : full.stages)
     names += stage.name + " ";
-  EXPECT_EQ(names, "tile vector llvm llir asm ");
+  EXPECT_EQ(names, "tile planned vector llvm llir asm ");
 }
 
 TEST(Compile, NeedsANameAmongSeveralKernels) {
