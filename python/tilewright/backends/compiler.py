@@ -74,7 +74,7 @@ class Options:
         return {option.name for option in dataclasses.fields(cls)}
 
     def for_front_end(self) -> dict[str, Any]:
-        """The options that shape the code."""
+        """The options that shape the IR."""
         return {
             "debug": bool(self.debug),
             "sanitize_overflow": bool(self.sanitize_overflow),
@@ -82,6 +82,11 @@ class Options:
             "default_dot_precision": self.default_dot_input_precision,
             "num_warps": self.num_warps,
         }
+
+    def for_back_end(self) -> dict[str, str]:
+        """The options of the C++ back ends. Each takes those that it knows."""
+        flags = {"fp-fusion": self.enable_fp_fusion, "remarks": self.remarks}
+        return {name: "true" if value else "false" for name, value in flags.items()}
 
 
 class BaseBackend:

@@ -54,7 +54,7 @@ def compile(
     backend = make_backend(target or driver.active.get_current_target())
     parsed = backend.parse_options(options or {})
     source_hash, is_portable = source.identify(parsed)
-    code_hash = digest(triton_key(), backend.hash(), source_hash)
+    code_hash = digest(triton_key(), backend.hash(), source_hash, parsed.for_back_end())
     image = _find_or_compile(source, backend.target, parsed, code_hash if is_portable else None)
     kernel = CompiledKernel(
         source, image, backend.target, parsed, code_hash, digest(code_hash, parsed)

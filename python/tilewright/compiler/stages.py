@@ -15,9 +15,10 @@ def lower(
     """An artifact that holds the text of the stage `keep`, or of `all`."""
     from .. import _compiler
 
-    wanted = {"fp-fusion": "true" if options.enable_fp_fusion else "false"}
     known = _compiler.backend_options(target.name)
-    backend_options = {name: value for name, value in wanted.items() if name in known}
+    backend_options = {
+        name: value for name, value in options.for_back_end().items() if name in known
+    }
     return _compiler.compile(module, target.name, backend_options, [keep], dump_directory)
 
 

@@ -36,7 +36,7 @@ def test_compiled_source_launches(target):
 
 def test_every_stage_is_in_asm():
     kernel = tilewright.compile(ASTSource(scale, SIGNATURE, {3: 4}), "cpu", {"num_warps": 2})
-    assert set(kernel.asm) == {"tile", "vector", "llvm", "llir", "asm", "so", "artifact"}
+    assert set(kernel.asm) == {"tile", "planned", "vector", "llvm", "llir", "asm", "so", "artifact"}
     assert "tile.load" in kernel.asm["tile"] and kernel.asm["ttir"] == kernel.asm["tile"]
     assert "define " in kernel.asm["llir"] and "tilewright_kernel_scale" in kernel.asm["asm"]
     assert kernel.asm["so"].startswith(b"\x7fELF")
@@ -149,3 +149,19 @@ def test_kernel_that_needs_too_much_memory_is_refused():
     with pytest.raises(tilewright.OutOfResources, match="scratch memory") as caught:
         compiled[(1,)](np.zeros(4, np.float32), 4, 3.0)
     assert pickle.loads(pickle.dumps(caught.value)).required == 2**60
+
+
+def test_remarks_are_printed_on_request_by_source_line(capsys):
+    def pick(x, picks):
+        i = tl.arange(0, 16)
+        tl.store(x + i, tl.load(x + tl.load(picks + i)))
+
+    arguments = np.zeros(16, np.float32), np.zeros(16, np.int32)
+    with tilewright.use_target("cpu"):
+        tilewright.jit(pick)[(1,)](*arguments)
+        assert capsys.readouterr().err == ""
+        for _ in range(2):  # The second comes from the cache.
+            tilewright.jit(pick)[(1,)](*arguments, remarks=True)
+            (remark,) = capsys.readouterr().err.splitlines()
+            assert remark.startswith(f"{__file__}:{pick.__code__.co_firstlineno + 2}:")
+            assert "gather" in remark

@@ -215,3 +215,13 @@ def test_host_arithmetic_works_in_kernels():
 
     kernel[(1,)](out := np.zeros(5, np.int32), 7, 3)
     assert out.tolist() == [3, 3, 3, 3, 0]
+
+
+def test_kernel_that_asks_for_num_warps_is_compiled_for_each():
+    @tilewright.jit
+    def kernel(out):
+        tl.store(out, tl.extra.cuda.num_threads())
+
+    for warps in (2, 8):
+        kernel[(1,)](out := np.zeros(1, np.int32), num_warps=warps)
+        assert out.item() == 32 * warps
