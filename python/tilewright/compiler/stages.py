@@ -19,7 +19,7 @@ def lower(
     backend_options = {
         name: value for name, value in options.for_back_end().items() if name in known
     }
-    return _compiler.compile(module, target.name, backend_options, [keep], dump_directory)
+    return _compiler.compile(module, target.name, settings, [keep], dump_directory)
 
 
 def lower_again(ir: str, target: GPUTarget, options: Options) -> dict[str, str]:
