@@ -312,7 +312,8 @@ Expected<Tensor> KernelBuilder::abs(const Operand &operand) {
   return x.dtype.isSigned() ? Tensor{emit<math::AbsIOp>(x.value), x.dtype} : x;
 }
 
-Expected<Tensor> KernelBuilder::math(StringRef opName, Operands operands) {
+Expected<Tensor> KernelBuilder::math(StringRef spelling, Operands operands) {
+  auto [opName, function] = spelling.split(' ');
   auto name = RegisteredOperationName::lookup(opName, builder.getContext());
   if (!name || !name->hasTrait<OpTrait::Elementwise>() || operands.empty())
     return refuse("'{0}' is not an elementwise op", opName);
@@ -344,6 +345,9 @@ Expected<Tensor> KernelBuilder::math(StringRef opName, Operands operands) {
     state.addOperands(input.value);
   DType resultType = classifies ? DType::Bool : working;
   state.addTypes(getType(inputs.front().getShape(), resultType));
+  if (std::optional<LibmFunction> which = symbolizeLibmFunction(function))
+    state.addAttribute("function",
+                       LibmFunctionAttr::get(builder.getContext(), *which));
   Operation *op = builder.create(state);
   if (Error error = checkOp(op)) {
     op->erase();

@@ -190,8 +190,9 @@ public:
 
   /// Applies an elementwise op, such as `math.exp`, whose operands share a type
   /// and whose result has that type or is a boolean. Floats narrower than
-  /// `fp32` are computed in it.
-  Expected<Tensor> math(llvm::StringRef opName, Operands operands);
+  /// `fp32` are computed in it. `tile.libm` is followed by a space and its
+  /// function.
+  Expected<Tensor> math(llvm::StringRef spelling, Operands operands);
 
   //===--------------------------------------------------------------------===//
   // Shapes and contractions. Axes count from zero.

@@ -1,0 +1,5 @@
+"""What lies outside the language proper. The vendors' modules work on every target."""
+
+from . import cuda, hip, libdevice
+
+__all__ = ["cuda", "hip", "libdevice"]

@@ -1,0 +1,39 @@
+"""What kernels written for NVIDIA GPUs expect."""
+
+from ...context import current, primitive
+from .._unportable import unportable
+from . import libdevice
+
+__all__ = [
+    "convert_custom_float8_sm70", "convert_custom_float8_sm80", "gdc_launch_dependents", "gdc_wait",
+    "globaltimer", "libdevice", "num_threads", "num_warps", "smid",
+]  # fmt: skip
+
+_WARP_SIZE = 32
+
+globaltimer = unportable("globaltimer", "it reads a register of NVIDIA GPUs")
+smid = unportable("smid", "it reads a register of NVIDIA GPUs")
+convert_custom_float8_sm70 = unportable("convert_custom_float8_sm70", "use x.to(dtype)")
+convert_custom_float8_sm80 = unportable("convert_custom_float8_sm80", "use x.to(dtype)")
+
+
+@primitive
+def num_warps() -> int:
+    """The launch's `num_warps` option."""
+    return current().options.num_warps
+
+
+@primitive
+def num_threads() -> int:
+    """The threads that `num_warps` would make on an NVIDIA GPU."""
+    return num_warps() * _WARP_SIZE
+
+
+@primitive
+def gdc_wait() -> None:
+    """Does nothing, since a launch begins only after the one before it has ended."""
+
+
+@primitive
+def gdc_launch_dependents() -> None:
+    """Does nothing; see `gdc_wait`."""
