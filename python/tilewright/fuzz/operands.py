@@ -1,0 +1,146 @@
+"""Where the operands of a statement come from, and where its results go."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .accesses import make_block_pointer, make_pointers
+from .case import Role
+from .draft import Draft
+from .terms import (
+    FLOAT8S,
+    NUMBERS,
+    STORED_BOUND,
+    Shape,
+    Term,
+    along,
+    is_float,
+)
+
+#: The most trips that a loop makes.
+MAX_TRIPS = 4
+
+
+@dataclass(frozen=True)
+class Place:
+    """A tile of memory that can be read, written and moved along."""
+
+    pointer: str
+    #: The keyword argument that guards an access, after a comma; or nothing.
+    guard: str
+    shape: Shape
+    dtype: str
+    role: Role
+    advance: Callable[[], None]
+
+    def load(self, draft: Draft) -> Term:
+        fill = draft.choose("0", "-3", "7", "x")
+        other = ""
+        if "mask=" in self.guard and draft.chance(0.6):
+            other = f", other={'0' if self.dtype in FLOAT8S else fill}"
+        bound = STORED_BOUND if is_float(self.dtype) else float("inf")
+        return Term(f"tl.load({self.pointer}{self.guard}{other})", self.shape, self.dtype, bound)
+
+    def store(self, draft: Draft, value: Term) -> None:
+        value = value.to(self.dtype)
+        if self.role == "private":
+            value = value.exact(STORED_BOUND)
+        draft.line(f"tl.store({self.pointer}, {value.broadcast_to(self.shape)}{self.guard})")
+
+
+def make_place(draft: Draft, role: Role, shape: Shape, dtype: str, *, moves: bool = False) -> Place:
+    """With `moves`, there is room to advance it once on each trip of a loop."""
+    buffer, base = draft.buffer(role, dtype)
+    if shape and dtype != "int1" and draft.chance(0.15):
+        block = draft.assign("b", make_block_pointer(draft, buffer, base, shape))
+        steps = tuple(draft.choose(0, 1, size, -1) for size in shape)
+        guard = f", boundary_check={tuple(range(len(shape)))}"
+        return Place(
+            block,
+            guard,
+            shape,
+            dtype,
+            role,
+            lambda: draft.line(f"{block} = tl.advance({block}, {steps})"),
+        )
+
+    step = draft.choose(1, 3, *shape) if moves else 0
+    distinct = role != "input"
+    code, mask = make_pointers(
+        draft, buffer, base, shape, distinct=distinct, slack=step * MAX_TRIPS
+    )
+    pointer = draft.assign("p", code)
+    guard = f", mask={draft.assign('m', mask)}" if mask else ""
+    # Where pointers may meet, some steps differ from lane to lane.
+    uneven = f" * {along(f'(tl.arange(0, {shape[0]}) % 2)', 0, len(shape))}" if shape else ""
+    scale = uneven if not distinct and draft.chance(0.15) else ""
+    return Place(
+        pointer,
+        guard,
+        shape,
+        dtype,
+        role,
+        lambda: draft.line(f"{pointer} += {draft.number(step)}{scale}"),
+    )
+
+
+def choose_dtype(draft: Draft) -> str:
+    """Mostly a type that a private buffer has, so that accesses meet."""
+    private = [buffer.dtype for buffer in draft.buffers if buffer.role == "private"]
+    fresh, again = draft.choose(*NUMBERS), draft.chance(0.6)
+    return private[0] if private and again and private[0] in NUMBERS else fresh
+
+
+def load(draft: Draft, shape: Shape, dtype: str) -> Term:
+    role: Role = "private" if draft.chance(0.4) else "input"
+    return draft.define(make_place(draft, role, shape, dtype).load(draft))
+
+
+def use(draft: Draft, term: Term) -> Term:
+    draft.pick([term])
+    return term
+
+
+def any_tile(draft: Draft, rank: int = 1) -> Term:
+    """A tile of at least `rank` axes, in a type that has arithmetic."""
+    tiles = [v for v in draft.variables if len(v.shape) >= rank]
+    unused = [v for v in tiles if v in draft.unused]
+    term = draft.pick(unused if draft.chance(0.7) and unused else tiles)
+    if term is None:
+        shape = draft.shape()
+        shape = shape if len(shape) >= rank else draft.shape(rank)
+        term = use(draft, load(draft, shape, choose_dtype(draft)))
+    return term if term.dtype in NUMBERS else term.to(draft.choose("float32", "int32"))
+
+
+def operand(draft: Draft, shape: Shape, dtype: str, *, fresh: float = 0.25) -> Term:
+    """A term of `dtype` that broadcasts to `shape`. It is newly loaded with chance `fresh`."""
+
+    def fits(term: Term) -> bool:
+        pairs = zip(reversed(term.shape), reversed(shape), strict=False)
+        return len(term.shape) <= len(shape) and all(a in (1, b) for a, b in pairs)
+
+    if not draft.chance(fresh) and (term := draft.pick(list(filter(fits, draft.variables)))):
+        return term.to(dtype)
+    shape = tuple(1 if draft.chance(0.1) else size for size in shape)
+    if shape and draft.chance(0.1):
+        axis = draft.between(0, len(shape) - 1)
+        ramp = along(f"tl.arange(0, {shape[axis]})", axis, len(shape))
+        ramp_shape = tuple(size if d == axis else 1 for d, size in enumerate(shape))
+        return Term(f"({ramp} - x)", ramp_shape, "int32").to(dtype)
+    return use(draft, load(draft, shape, dtype))
+
+
+def tile(draft: Draft, shape: Shape, dtype: str, *, fresh: float = 0.25) -> Term:
+    return operand(draft, shape, dtype, fresh=fresh).broadcast_to(shape)
+
+
+def publish(draft: Draft, term: Term) -> None:
+    """Stores all of `term` where it will be compared."""
+    if draft.chance(0.4):
+        make_place(draft, "output", term.shape, term.dtype).store(draft, term)
+        return
+    buffer, pointer = draft.buffer("output", term.dtype)
+    for axis, size in reversed(list(enumerate(term.shape))):
+        pointer += f" + {along(f'tl.arange(0, {size})', axis, len(term.shape))} * {buffer.size}"
+        buffer.size *= size
+    draft.line(f"tl.store({pointer}, {term})")

@@ -1,0 +1,54 @@
+"""A quick run of the random kernels, and the machinery around them."""
+
+import os
+import runpy
+from contextlib import closing
+
+from tilewright.fuzz import campaign
+from tilewright.fuzz.case import Case, Failure
+from tilewright.fuzz.draft import Recipe
+from tilewright.fuzz.statements import write_kernel
+
+
+def generate(seed):
+    return write_kernel(Recipe.from_seed(seed)).finish()
+
+
+def test_cpu_agrees_with_ref():
+    for finding in campaign.run(range(120), "cpu", jobs=2):
+        assert finding is None, f"{finding.failure}\n{finding.case.script('cpu')}"
+
+
+def test_a_wrong_result_is_noticed(monkeypatch):
+    launch = Case._launch
+
+    def spoil(self, kernel, target, arrays):
+        launch(self, kernel, target, arrays)
+        if target == "cpu":
+            arrays[0][0] = not arrays[0][0]
+
+    monkeypatch.setattr(Case, "_launch", spoil)
+    assert generate(0).check("cpu").kind == "mismatch"
+
+
+def test_shrinking_keeps_only_what_fails():
+    def check(case):
+        return Failure("scan", "") if "tl.cumsum" in case.source else None
+
+    seed = next(s for s in range(999) if check(generate(s)) and generate(s).source.count("\n") > 80)
+    shrunk = campaign.shrink(campaign.Finding(Recipe.from_seed(seed), Failure("scan", "")), check)
+    assert check(shrunk.case) and shrunk.case.source.count("\n") < 30
+    assert shrunk.case.grid == (1, 1)
+
+
+def test_a_crash_is_a_failure_and_the_worker_recovers():
+    crash = Case(f"import os\nassert os.getpid() != {os.getpid()}\nos._exit(3)\n", (1,), [], {})
+    with closing(campaign.Worker("ref")) as worker:
+        assert worker.check(crash).kind == "crash with status 3"
+        assert worker.check(generate(1)) is None
+
+
+def test_a_script_repeats_its_check(tmp_path, capsys):
+    (path := tmp_path / "script.py").write_text(generate(2).script("ref"))
+    assert runpy.run_path(path)["case"] == generate(2)
+    assert capsys.readouterr().out == "passed\n"
