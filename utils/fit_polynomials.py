@@ -12,7 +12,9 @@ Array = NDArray[np.float64]
 def nodes(low: float, high: float) -> Array:
     """Points that crowd toward the ends, where a fit strays most."""
     count = 4000
-    return np.asarray(low + (high - low) * np.sin(np.pi / 2 * (np.arange(count) + 0.5) / count) ** 2)
+    return np.asarray(
+        low + (high - low) * np.sin(np.pi / 2 * (np.arange(count) + 0.5) / count) ** 2
+    )
 
 
 def minimax(basis: Array, goal: Array) -> Array:
