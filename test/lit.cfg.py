@@ -23,5 +23,7 @@ config.environment["PATH"] = os.pathsep.join(
 config.substitutions.append(("%python", sys.executable))
 
 config.available_features.add(platform.machine())
+if config.sanitized:
+    config.available_features.add("sanitized")
 if shutil.which("qemu-aarch64"):
     config.available_features.add("qemu-aarch64")

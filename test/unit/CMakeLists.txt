@@ -12,4 +12,7 @@ target_compile_definitions(unit-tests PRIVATE
   TILEWRIGHT_TEST_KERNELS="$<TARGET_FILE:test-kernels>")
 add_dependencies(unit-tests test-kernels)
 
-add_custom_target(check-unit COMMAND unit-tests --gtest_brief=1 USES_TERMINAL)
+add_custom_target(check-unit
+  COMMAND ${TILEWRIGHT_TEST_LAUNCHER} $<TARGET_FILE:unit-tests> --gtest_brief=1
+  DEPENDS unit-tests
+  USES_TERMINAL)

@@ -20,6 +20,7 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initi
                     "SHELL:-Xclang -fno-pch-timestamp")
 add_link_options(-fuse-ld=lld LINKER:--build-id) # The disk cache keys on build IDs.
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+include(TilewrightSanitize)
 
 add_library(TilewrightPrecompiled OBJECT ${CMAKE_CURRENT_LIST_DIR}/Precompiled.cpp)
 target_precompile_headers(TilewrightPrecompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/Precompiled.h)
