@@ -307,7 +307,9 @@ Expected<Tensors> KernelBuilder::fillScalarRegion(Operation *op,
 
   // Scalar code may make a tile only to ask for its type.
   bool isScalar = true;
-  block->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *inner) {
+  op->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *inner) {
+    if (inner == op)
+      return;
     if (isOpTriviallyDead(inner))
       return inner->erase();
     isScalar &=

@@ -184,7 +184,7 @@ class ExpressionCompiler:
             with inside(body), self.kernel.nested():
                 paths.append(Path(body, {"the result": to_run_time(self.visit(choice))}))
         self.locate(node)
-        (result,) = merge(condition, *paths, strict=True).variables.values()
+        (result,) = merge(condition, paths[0], paths[1], strict=True).variables.values()
         return result
 
     def visit_Call(self, node: ast.Call) -> Any:
@@ -192,7 +192,7 @@ class ExpressionCompiler:
 
     def call(self, function: Any, node: ast.Call) -> Any:
         args = self.visit_all(node.args)
-        kwargs = {}
+        kwargs: dict[str, Any] = {}
         for keyword in node.keywords:
             value = self.visit(keyword.value)
             kwargs.update({keyword.arg: value} if keyword.arg else value)

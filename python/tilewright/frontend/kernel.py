@@ -129,7 +129,10 @@ class KernelCompiler:
 
     def call_builtin(self, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         kwargs = {name: wrap(value) for name, value in kwargs.items()}
-        wanted = inspect.signature(function).parameters
+        try:
+            wanted = set(inspect.signature(function).parameters)
+        except ValueError:  # Some callable objects hide theirs.
+            wanted = set()
         extras = {"_semantic": Semantic(), "_generator": self}
         kwargs.update((name, value) for name, value in extras.items() if name in wanted)
         return unwrap(function(*map(wrap, args), **kwargs))

@@ -58,8 +58,8 @@ class FunctionCompiler(ExpressionCompiler):
         self.result: Any = NO_RESULT
         self.open_branches: list[_OpenBranch] = []
         self.loop_depth = 0
-        # Unrolling may repeat the definition of a constant, which is no reassignment.
-        self.constant_definitions: dict[str, ast.AST] = {}
+        # Constants of a loop's body or of a branch. Defining one again is no reassignment.
+        self.local_constants: set[str] = set()
 
     def compile(self) -> Any:
         self.run(self.source.definition.body)
@@ -110,9 +110,10 @@ class FunctionCompiler(ExpressionCompiler):
             return
         if isinstance(node.target, ast.Name):
             name = node.target.id
-            if self.is_defined(name) and self.constant_definitions.get(name) is not node:
+            if self.is_defined(name) and name not in self.local_constants:
                 raise ValueError(f"{name!r} is already defined; a constexpr cannot be reassigned")
-            self.constant_definitions[name] = node
+            if self.kernel.nesting or self.kernel.enclosing_iterations > 1:
+                self.local_constants.add(name)
         self.bind(node.target, value)
 
     def is_defined(self, name: str) -> bool:
@@ -158,8 +159,8 @@ class FunctionCompiler(ExpressionCompiler):
         else:
             after = merge(condition, then, otherwise)
             if isinstance(after.returned, tensor):
-                finished = Path(self.builder.create_body(()), {}, True, after.result)
-                rest = Path(self.builder.create_body(()), after.variables)
+                finished = Path(self.builder.create_body(()), after.variables, True, after.result)
+                rest = Path(self.builder.create_body(()), dict(after.variables))
                 self.open_branch(node, after.returned, finished, rest, finished_if_true=True)
             else:
                 self.variables = after.variables
@@ -251,7 +252,7 @@ class FunctionCompiler(ExpressionCompiler):
         """Carries each variable that the loop may set. The builder drops those that it does not.
 
         A constant stays one unless the body turns out to change it. Then `attempt` fails, having
-        made it a tensor in `carried`, and is repeated.
+        made it a tensor in `carried`, and is repeated. So it is if a variable cannot be carried.
         """
         before = self.variables
         names = assigned_names(node)
@@ -261,13 +262,8 @@ class FunctionCompiler(ExpressionCompiler):
             self.variables = dict(before)
             results = attempt(carried)
         finished = dict(zip(carried, unflatten(tuple(carried.values()), results), strict=True))
-        for name in names:
-            inner = self.variables.get(name)
-            if name not in carried and name in self.variables:
-                finished[name] = _LOOP_LOCAL
-            elif isinstance(inner, Undefined):
-                finished[name] = inner
-        self.variables = before | finished
+        local = {name: _LOOP_LOCAL for name in names if name in self.variables}
+        self.variables = before | local | finished
 
     def enter_loop(self, carried: dict[str, Any], body: Body) -> None:
         values = unflatten(tuple(carried.values()), body.arguments)
@@ -283,22 +279,26 @@ class FunctionCompiler(ExpressionCompiler):
         self.loop_depth -= 1
         self.locate(node)
         targets = assigned_names(node.target) if isinstance(node, ast.For) else ()
-        following = []
-        for name, initial in carried.items():
-            value = self.variables[name]
-            if have_same_type(initial, value):
-                following += flatten(value)
-            elif name in targets or isinstance(value, Undefined):
-                # Some loop has used the name for a variable of another type.
-                self.variables[name] = _LOOP_LOCAL
-                following += flatten(initial)
+        changed = {
+            name: value
+            for name, initial in carried.items()
+            if initial is not _LOOP_LOCAL
+            and not have_same_type(initial, value := self.variables[name])
+        }
+        if not changed:
+            kept = (name for name in carried if carried[name] is not _LOOP_LOCAL)
+            return flatten(tuple(self.variables[name] for name in kept))
+        self.builder.discard(body)
+        for name, value in changed.items():
+            initial = carried[name]
+            if name in targets or not flatten(value):
+                # The name was reused, as for the variable of this loop or of one within it.
+                carried[name] = _LOOP_LOCAL
             elif not have_same_type(initial, promoted := to_run_time(initial)):
                 carried[name] = promoted
-                self.builder.discard(body)
-                return None
             else:
                 raise TypeError(
                     f"loop-carried variable {name!r} is {describe(initial)} before the loop, but "
                     f"{describe(value)} after its body; its type must stay the same"
                 )
-        return following
+        return None

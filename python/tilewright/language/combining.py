@@ -1,5 +1,7 @@
 """Applying a function of scalars across tiles: reduce, scan and map."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +17,7 @@ def _tensors(value: Any) -> tuple[tensor, ...]:
     return tuple(map(to_tensor, value if isinstance(value, tuple) else (value,)))
 
 
-def _trace(function: Any, tiles: Sequence[tensor]) -> tuple["Body", Any]:
+def _trace(function: Any, tiles: Sequence[tensor]) -> tuple[Body, Any]:
     """Compiles `function` on an element of each tile."""
     body = builder().create_scalar_body(tiles)
     with inside(body):
@@ -25,7 +27,7 @@ def _trace(function: Any, tiles: Sequence[tensor]) -> tuple["Body", Any]:
     return body, results
 
 
-def _trace_combiner(function: Any, tiles: tuple[tensor, ...]) -> tuple["Body", tuple[tensor, ...]]:
+def _trace_combiner(function: Any, tiles: tuple[tensor, ...]) -> tuple[Body, tuple[tensor, ...]]:
     # The order of combination is unspecified, so an overflow on the way means nothing.
     with wrapping():
         body, results = _trace(function, tiles * 2)

@@ -64,7 +64,7 @@ class constexpr:
         return float(self.value)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.value)
+        yield from self.value
 
     def __getitem__(self, index: Any) -> Any:
         return self.value[unwrap(index)]
@@ -100,7 +100,7 @@ def field_names(value: object) -> tuple[str, ...] | None:
     return getattr(value, "_fields", None)
 
 
-def retuple(like: Iterable[Any], elements: Iterable[Any]) -> tuple[Any, ...]:
+def retuple(like: Any, elements: Iterable[Any]) -> Any:
     """A tuple of `elements`, with the field names of `like` if it has any."""
     return type(like)(*elements) if field_names(like) else tuple(elements)
 

@@ -7,9 +7,10 @@ from .constants import unwrap
 
 class _Bounds:
     def __init__(self, arg1: Any, arg2: Any = None, step: Any = None) -> None:
-        first, second, step = unwrap((arg1, arg2, step))
-        self.start, self.end = (0, first) if second is None else (first, second)
-        self.step = 1 if step is None else step
+        arg1, arg2, step = unwrap((arg1, arg2, step))
+        self.start: Any = 0 if arg2 is None else arg1
+        self.end: Any = arg1 if arg2 is None else arg2
+        self.step: Any = 1 if step is None else step
 
     def __iter__(self) -> None:
         raise RuntimeError(f"tl.{type(self).__name__} works only in a kernel's `for` statement")

@@ -1,5 +1,7 @@
 """Loads, stores and atomics."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
@@ -23,8 +25,8 @@ def _check_hints(cache_modifier: str, modifiers: tuple[str, ...], eviction_polic
 @primitive
 def load(
     pointer: tensor | block_pointer,
-    mask: "Operand | None" = None,
-    other: "Operand | None" = None,
+    mask: Operand | None = None,
+    other: Operand | None = None,
     boundary_check: Any = (),
     padding_option: str = "",
     cache_modifier: str = "",
@@ -50,7 +52,7 @@ def load(
 def store(
     pointer: tensor | block_pointer,
     value: Operand,
-    mask: "Operand | None" = None,
+    mask: Operand | None = None,
     boundary_check: Any = (),
     cache_modifier: str = "",
     eviction_policy: str = "",
@@ -74,7 +76,7 @@ def _atomic(kind: str, effect: str) -> Callable[..., tensor]:
     def function(
         pointer: tensor,
         val: Operand,
-        mask: "Operand | None" = None,
+        mask: Operand | None = None,
         sem: str | None = None,
         scope: str | None = None,
     ) -> tensor:

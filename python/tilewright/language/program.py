@@ -1,5 +1,7 @@
 """A program's place in the grid, and what it tells the compiler and the user."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -82,7 +84,7 @@ def device_print(prefix: str, *args: Operand, hex: bool = False) -> None:
 
 
 @primitive
-def device_assert(cond: Operand, msg: str = "", mask: "Operand | None" = None) -> None:
+def device_assert(cond: Operand, msg: str = "", mask: Operand | None = None) -> None:
     """In debug mode, fails the launch unless `cond` holds wherever `mask` does."""
     if current().options.debug:
         builder().require(cond if mask is None else cast(cond, int1) | ~cast(mask, int1), msg)

@@ -1,5 +1,7 @@
 """The standard reductions and scans."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -149,6 +151,6 @@ def softmax(
 
 
 @method
-def histogram(input: tensor, num_bins: int, mask: "Operand | None" = None) -> tensor:
+def histogram(input: tensor, num_bins: int, mask: Operand | None = None) -> tensor:
     """How often each integer from 0 to `num_bins - 1` occurs where `mask` is true."""
     return builder().histogram(input, num_bins, mask)

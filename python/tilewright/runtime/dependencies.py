@@ -75,6 +75,14 @@ class _References(ast.NodeVisitor):
         else:
             self.visit(root)
 
+    def visit_BinOp(self, node: ast.BinOp) -> None:
+        # A long sum nests more deeply than Python can recurse. No operand assigns anything.
+        left: ast.expr = node
+        while isinstance(left, ast.BinOp):
+            self.visit(left.right)
+            left = left.left
+        self.visit(left)
+
     def visit_Assign(self, node: ast.Assign) -> None:
         for child in (node.value, *node.targets):
             self.visit(child)
