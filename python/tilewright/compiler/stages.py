@@ -16,9 +16,7 @@ def lower(
     from .. import _compiler
 
     known = _compiler.backend_options(target.name)
-    backend_options = {
-        name: value for name, value in options.for_back_end().items() if name in known
-    }
+    settings = {name: value for name, value in options.for_back_end().items() if name in known}
     return _compiler.compile(module, target.name, settings, [keep], dump_directory)
 
 
