@@ -26,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--jobs", type=positive, default=len(os.sched_getaffinity(0)), help="processes to use")
     add("--target", default="cpu", help="the target to check (default: cpu)")
     add("--save", type=Path, metavar="DIR", help="write each failure's script here, not to stdout")
+    add("--max-failures", type=positive, default=10, help="when to stop early (default: 10)")
     add("--no-shrink", action="store_true", help="report failures as they were generated")
     add("--show", action="store_true", help="print the first seed's script, and check nothing")
     return parser.parse_args()
@@ -55,7 +56,9 @@ def main() -> int:
             report(finding, options.target, options.save)
         if sys.stderr.isatty():
             print(f"{done}/{len(seeds)}", end="\r", file=sys.stderr)
-    print(f"{len(seeds) - failures} passed, {failures} failed in {time.monotonic() - start:.0f} s")
+        if failures == options.max_failures:
+            break
+    print(f"{done - failures} passed, {failures} failed in {time.monotonic() - start:.0f} s")
     return int(failures > 0)
 
 
