@@ -41,13 +41,11 @@ def _width(x: tensor) -> int:
     return x.dtype.int_bitwidth
 
 
-def _halves(x: Operand, what: str) -> tuple[tensor, tensor]:
+def _halves(x: Operand) -> tuple[tensor, tensor]:
     """The low and high words of an integer. A narrow one has no high word."""
     x = to_tensor(x)
-    if not x.dtype.is_int():
-        raise TypeError(f"{what} must be an integer, but found {x}")
     low = x.to(dtypes.uint32)
-    return low, (x >> 32).to(dtypes.uint32) if x.dtype.int_bitwidth > 32 else zeros_like(low)
+    return low, (x >> 32).to(dtypes.uint32) if x.dtype.itemsize > 4 else zeros_like(low)
 
 
 @primitive
@@ -85,7 +83,7 @@ def philox(
         raise TypeError(f"a seed must be an integer, but found {seed}")
     seed = seed.to(dtypes.uint64)
     word = dtypes.get_int_dtype(_width(to_tensor(c0)), signed=False)
-    k0, k1 = _halves(seed, "a seed") if word == dtypes.uint32 else (seed, zeros_like(seed))
+    k0, k1 = _halves(seed) if word == dtypes.uint32 else (seed, zeros_like(seed))
     w0, w1, w2, w3 = (to_tensor(each).to(word, bitcast=True) for each in (c0, c1, c2, c3))
     return philox_impl(w0, w1, w2, w3, k0, k1, n_rounds)
 
@@ -95,7 +93,7 @@ def randint4x(
     seed: Operand, offset: Operand, n_rounds: int = N_ROUNDS_DEFAULT
 ) -> tuple[tensor, ...]:
     """Four random `uint32`s for each offset."""
-    low, high = _halves(offset, "an offset")
+    low, high = _halves(offset)
     return philox(seed, low, high, zeros_like(low), zeros_like(low), n_rounds)
 
 

@@ -17,7 +17,7 @@ from .tensors import Operand, method, resolve_axis, tensor, to_tensor
 _Order = Callable[[tensor, tensor], tensor]
 
 
-def lift_bfloat16(input: Operand) -> tensor:
+def _lift_bfloat16(input: Operand) -> tensor:
     input = to_tensor(input)
     return input.to(dtypes.float32) if input.dtype == dtypes.bfloat16 else input
 
@@ -65,7 +65,7 @@ def _best_with_index(
             wins |= (b != b) & ((a == a) | is_first)
         return where(wins, a, b), where(wins, a_index, b_index)
 
-    values = lift_bfloat16(input)
+    values = _lift_bfloat16(input)
     if axis is None:
         shape = [1] * len(values.shape) if keep_dims else []
         best, index = _best_with_index(ravel(values), 0, beats, False)
@@ -76,7 +76,8 @@ def _best_with_index(
     return best, index
 
 
-def _widen(input: Operand) -> tensor:
+def widen(input: Operand) -> tensor:
+    """To at least 32 bits. Narrow integers become signed."""
     input = to_tensor(input)
     if input.dtype.primitive_bitwidth >= 32:
         return input
@@ -94,7 +95,7 @@ def max(
     """The greatest element that is not NaN, and with `return_indices` its first position."""
     if return_indices:
         return _best_with_index(input, axis, operator.gt, keep_dims)
-    return reduce(_widen(input), axis, maximum, keep_dims)
+    return reduce(widen(input), axis, maximum, keep_dims)
 
 
 @method
@@ -108,7 +109,7 @@ def min(
     """The least element that is not NaN, and with `return_indices` its first position."""
     if return_indices:
         return _best_with_index(input, axis, operator.lt, keep_dims)
-    return reduce(_widen(input), axis, minimum, keep_dims)
+    return reduce(widen(input), axis, minimum, keep_dims)
 
 
 @method
@@ -132,13 +133,13 @@ def cumsum(
     input: Operand, axis: int = 0, reverse: bool = False, dtype: dtypes.dtype | None = None
 ) -> Any:
     """Running sums. The elements are first cast to `dtype`."""
-    return associative_scan(_summands(lift_bfloat16(input), dtype), axis, operator.add, reverse)
+    return associative_scan(_summands(_lift_bfloat16(input), dtype), axis, operator.add, reverse)
 
 
 @method
 def cumprod(input: Operand, axis: int = 0, reverse: bool = False) -> Any:
     """Running products."""
-    return associative_scan(lift_bfloat16(input), axis, operator.mul, reverse)
+    return associative_scan(_lift_bfloat16(input), axis, operator.mul, reverse)
 
 
 @method

@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from .context import builder, inside, primitive
 from .elementwise import where
+from .reductions import widen
 from .shapes import broadcast_to, gather, positions
 from .tensors import Operand, method, resolve_axis, tensor, to_tensor
 
@@ -57,11 +58,15 @@ def sort(x: tensor, dim: int | None = None, descending: bool = False) -> tensor:
 
 @primitive
 def topk(x: tensor, k: int, dim: int | None = None) -> tensor:
-    """The `k` greatest elements along `dim`, by default the last axis, greatest first."""
+    """The `k` greatest elements along `dim`, by default the last axis, greatest first.
+
+    If that leaves any out, narrow types are widened as by `max`.
+    """
     axis, _ = _resolve(x, dim)
     if not isinstance(k, int) or not 1 <= k <= x.shape[axis]:
         raise ValueError(f"k must be a constant from 1 to {x.shape[axis]}, but found {k}")
-    return sort(x, axis, descending=True)[(slice(None),) * axis + (slice(k),)]
+    greatest = sort(x, axis, descending=True)[(slice(None),) * axis + (slice(k),)]
+    return widen(greatest) if k < x.shape[axis] else greatest
 
 
 @primitive

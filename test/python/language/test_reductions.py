@@ -212,6 +212,8 @@ def test_sort_and_topk(dtype):
     if dtype.is_floating():
         x[::2, 3] = NAN
 
+    widened = {tl.int8: tl.int32, tl.float16: tl.float32, tl.bfloat16: tl.float32}
+
     def ordered(axis):
         return np.sort(x.astype("f8") if dtype.is_floating() else x, axis).astype(x.dtype)
 
@@ -219,7 +221,7 @@ def test_sort_and_topk(dtype):
         {
             "tl.sort(x)": ordered(1),
             "x.sort(dim=0, descending=True)": ordered(0)[::-1],
-            "tl.topk(x, 5)": ordered(1)[:, :-6:-1],
+            "tl.topk(x, 5)": array(ordered(1)[:, :-6:-1], widened.get(dtype, dtype)),
         },
         x=x,
     )
