@@ -2,5 +2,6 @@ find_package(LLD REQUIRED CONFIG HINTS ${TILEWRIGHT_LLVM_PREFIX}/lib/cmake/lld N
 
 tilewright_library(CpuBackend
   SOURCES CodeGenerator.cpp CpuBackend.cpp HalfConversions.cpp Linker.cpp Pipeline.cpp
+          Workarounds.cpp
   LINKS Tilewright::Backend Tilewright::Numerics Tilewright::TileToLLVM Tilewright::TileToVector
         lldELF)

@@ -2,6 +2,7 @@
 
 #include "tilewright/targets/cpu/CodeGenerator.h"
 #include "tilewright/runtime/HostCpu.h"
+#include "tilewright/targets/cpu/Workarounds.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -135,6 +136,7 @@ void CodeGenerator::optimize(Module &module, bool sanitize) {
   cantFail(builder.parsePassPipeline(
       passes, (passPipeline + (sanitize ? ",asan" : "")).str()));
   passes.run(module, modules);
+  avoidCodeGeneratorFaults(module);
 }
 
 static runtime::Expected<std::string>
