@@ -18,6 +18,9 @@ MAX_ELEMENTS = 8192
 
 HELPERS = {
     "compose": "def compose(a, b, c, d):\n    return a * c, b * c + d\n",
+    "halve_or_triple": (
+        "def halve_or_triple(a):\n    if a % 2 == 0:\n        return a // 2\n    return a * 3\n"
+    ),
     "sum_and_max": "def sum_and_max(a, b, c, d):\n    return a + c, tl.maximum(b, d)\n",
 }
 
@@ -38,7 +41,9 @@ class Recipe:
         sizes = [draw.choice(SIZES) for _ in range(3)]
         if draw.random() < 0.15:
             sizes[0] = draw.choice((200, 256, 777, 1024))
-        return Recipe(seed, tuple(sizes), (draw.choice((1, 1, 2, 3, 5)), draw.choice((1, 1, 2, 3))))
+        return Recipe(
+            seed, tuple(sizes), (draw.choice((1, 1, 2, 3, 5, 8)), draw.choice((1, 1, 2, 3)))
+        )
 
 
 class Draft:
@@ -167,7 +172,9 @@ class Draft:
         lines = ["    x, y = tl.program_id(0), tl.program_id(1)"]
         buffers = []
         for buffer in self.buffers:
-            size = buffer.size + max(buffer.views.values())
+            # The spare elements show a store that runs over.
+            spare = 0 if buffer.role == "permutation" else 3
+            size = buffer.size + max(buffer.views.values()) + spare
             if buffer.role in ("private", "output") and math.prod(grid) > 1:
                 lines += [f"    {name} += (y * {grid[0]} + x) * {size}" for name in buffer.views]
                 size *= math.prod(grid)

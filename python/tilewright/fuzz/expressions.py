@@ -83,6 +83,9 @@ def selection(draft: Draft) -> Term:
 
 
 def conversion(draft: Draft) -> Term:
+    if draft.chance(0.15):
+        a = any_tile(draft).to("int32")
+        return Term(f"tl.map_elementwise(halve_or_triple, {a})", a.shape, "int32")
     return any_tile(draft).to(draft.choose(*NUMBERS, *FLOAT8S))
 
 
@@ -221,6 +224,8 @@ def rearrangement(draft: Draft) -> Term:
             bins = draft.size()
             values = f"tl.ravel({a.to('int32')}) % {bins + 1}"
             return Term(f"tl.histogram({values}, {bins})", (bins,), "int32")
+        case 9 if count <= 1024 and draft.chance(0.3):
+            return replace(a, code=f"tl.sort({a}, {axis}, descending={draft.chance(0.5)})")
     return _slice(draft, a)
 
 

@@ -1,6 +1,6 @@
 """Where the operands of a statement come from, and where its results go."""
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
 
 from .accesses import make_block_pointer, make_pointers
@@ -16,71 +16,65 @@ from .terms import (
     is_float,
 )
 
-#: The most trips that a loop makes.
-MAX_TRIPS = 4
-
 
 @dataclass(frozen=True)
 class Place:
     """A tile of memory that can be read, written and moved along."""
 
     pointer: str
-    #: The keyword argument that guards an access, after a comma; or nothing.
-    guard: str
     shape: Shape
     dtype: str
     role: Role
-    advance: Callable[[], None]
+    #: The statement that moves it.
+    advance: str
+    is_block: bool = False
+    mask: str | None = None
+
+    def _guard(self, draft: Draft) -> str:
+        if self.is_block:
+            return f", boundary_check={tuple(range(len(self.shape)))}"
+        parts = [self.mask] if self.mask else []
+        if self.shape and draft.depth and draft.chance(0.3):
+            # The tail of a loop over an axis.
+            axis, counter = draft.between(0, len(self.shape) - 1), list(draft.counters)[-1]
+            size, trips = self.shape[axis], draft.counters[counter]
+            ramp = along(f"tl.arange(0, {size})", axis, len(self.shape))
+            parts.append(
+                f"({ramp} < {draft.number(draft.between(0, size * trips))} - {counter} * {size})"
+            )
+        return f", mask={' & '.join(parts)}" if parts else ""
 
     def load(self, draft: Draft) -> Term:
-        fill = draft.choose("0", "-3", "7", "x")
-        other = ""
-        if "mask=" in self.guard and draft.chance(0.6):
-            other = f", other={'0' if self.dtype in FLOAT8S else fill}"
-        bound = STORED_BOUND if is_float(self.dtype) else float("inf")
-        return Term(f"tl.load({self.pointer}{self.guard}{other})", self.shape, self.dtype, bound)
+        guard, fill = self._guard(draft), draft.choose("0", "0", "-3", "7", "x")
+        if "mask=" in guard and draft.chance(0.6):
+            guard += f", other={'0' if self.dtype in FLOAT8S else fill}"
+        bound = STORED_BOUND if is_float(self.dtype) else math.inf
+        return Term(f"tl.load({self.pointer}{guard})", self.shape, self.dtype, bound)
 
     def store(self, draft: Draft, value: Term) -> None:
-        value = value.to(self.dtype)
+        value = value.to(self.dtype).broadcast_to(self.shape)
         if self.role == "private":
             value = value.exact(STORED_BOUND)
-        draft.line(f"tl.store({self.pointer}, {value.broadcast_to(self.shape)}{self.guard})")
+        draft.line(f"tl.store({self.pointer}, {value}{self._guard(draft)})")
 
 
-def make_place(draft: Draft, role: Role, shape: Shape, dtype: str, *, moves: bool = False) -> Place:
-    """With `moves`, there is room to advance it once on each trip of a loop."""
+def make_place(draft: Draft, role: Role, shape: Shape, dtype: str, *, trips: int = 0) -> Place:
+    """A place with room to advance `trips` times."""
     buffer, base = draft.buffer(role, dtype)
     if shape and dtype != "int1" and draft.chance(0.15):
         block = draft.assign("b", make_block_pointer(draft, buffer, base, shape))
         steps = tuple(draft.choose(0, 1, size, -1) for size in shape)
-        guard = f", boundary_check={tuple(range(len(shape)))}"
-        return Place(
-            block,
-            guard,
-            shape,
-            dtype,
-            role,
-            lambda: draft.line(f"{block} = tl.advance({block}, {steps})"),
-        )
+        return Place(block, shape, dtype, role, f"{block} = tl.advance({block}, {steps})", True)
 
-    step = draft.choose(1, 3, *shape) if moves else 0
-    distinct = role != "input"
-    code, mask = make_pointers(
-        draft, buffer, base, shape, distinct=distinct, slack=step * MAX_TRIPS
-    )
+    step, distinct = draft.choose(1, 3, *shape), role != "input"
+    if len(buffer.views) > 1 and draft.chance(0.2):
+        base = f"tl.where(x == 1, {base}, {draft.choose(*buffer.views)})"
+    code, mask = make_pointers(draft, buffer, base, shape, distinct=distinct, slack=step * trips)
     pointer = draft.assign("p", code)
-    guard = f", mask={draft.assign('m', mask)}" if mask else ""
-    # Where pointers may meet, some steps differ from lane to lane.
-    uneven = f" * {along(f'(tl.arange(0, {shape[0]}) % 2)', 0, len(shape))}" if shape else ""
-    scale = uneven if not distinct and draft.chance(0.15) else ""
-    return Place(
-        pointer,
-        guard,
-        shape,
-        dtype,
-        role,
-        lambda: draft.line(f"{pointer} += {draft.number(step)}{scale}"),
-    )
+    advance = f"{pointer} += {draft.number(step) if trips else 0}"
+    if shape and not distinct and draft.chance(0.1):
+        advance += f" * {along(f'(tl.arange(0, {shape[0]}) % 2)', 0, len(shape))}"
+    return Place(pointer, shape, dtype, role, advance, mask=mask and draft.assign("m", f"({mask})"))
 
 
 def choose_dtype(draft: Draft) -> str:

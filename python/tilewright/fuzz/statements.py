@@ -8,7 +8,6 @@ from .case import Role
 from .draft import Draft, Recipe
 from .expressions import EXPRESSIONS, choose_dot_types, multiply
 from .operands import (
-    MAX_TRIPS,
     Place,
     any_tile,
     choose_dtype,
@@ -19,6 +18,10 @@ from .operands import (
     use,
 )
 from .terms import STORED_BOUND, Term, exact_limit, is_float
+
+#: The most trips that a loop makes, but for a product's, whose steps a back end may batch.
+MAX_TRIPS = 4
+MAX_PRODUCT_TRIPS = 19
 
 
 def compute(draft: Draft) -> None:
@@ -52,6 +55,8 @@ def atomic(draft: Draft) -> None:
     buffer, base = draft.buffer("shared" if is_shared else "private", dtype)
     pointers, mask = make_pointers(draft, buffer, base, value.shape, distinct=not is_shared)
     call = f"tl.atomic_{kind}({pointers}, {value}, {mask})"
+    if not (is_shared or mask or is_float(dtype)) and draft.chance(0.5):
+        call = f"tl.atomic_cas({pointers}, tl.load({pointers}) | 1, {value})"
     if is_shared:
         draft.line(call)
     else:
@@ -92,9 +97,9 @@ def _body(draft: Draft, carried: list[Term], prefix: str = "") -> None:
     publish_unused(draft, prefix)
 
 
-def _loop_header(draft: Draft, counter: str) -> tuple[str, str | None]:
-    """A header under which `counter` stays below `MAX_TRIPS`, and what must end the body."""
-    trips = draft.number(draft.choose(0, 1, 2, 3, 3, MAX_TRIPS, MAX_TRIPS))
+def _loop_header(draft: Draft, counter: str, most: int) -> tuple[str, str | None]:
+    """A header under which `counter` stays below `most`, and what must end the body."""
+    trips = draft.number(draft.choose(most, most - 1, draft.between(0, most)))
     if draft.chance(0.2):
         draft.line(f"{counter} = 0")
         return f"while {counter} < {trips}:", f"{counter} += 1"
@@ -107,9 +112,9 @@ def loop(draft: Draft) -> None:
     places: list[Place] = []
     for _ in draft.statements(["P"] * draft.chance(0.6)):
         role: Role = draft.choose("input", "private")
-        places.append(make_place(draft, role, carried[0].shape, carried[0].dtype, moves=True))
+        places.append(make_place(draft, role, carried[0].shape, carried[0].dtype, trips=MAX_TRIPS))
     counter = draft.name("k")
-    header, footer = _loop_header(draft, counter)
+    header, footer = _loop_header(draft, counter, MAX_TRIPS)
     with draft.block(header, {counter: MAX_TRIPS}):
         for place in places:
             draft.define(place.load(draft))
@@ -117,7 +122,7 @@ def loop(draft: Draft) -> None:
         for place in places:
             if place.role == "private":
                 place.store(draft, operand(draft, place.shape, place.dtype, fresh=0))
-            place.advance()
+            draft.line(place.advance)
         first, last = carried[0], carried[-1]
         if first != last and replace(first, code=last.code) == last and draft.chance(0.5):
             draft.line(f"{first}, {last} = {last}, {first}")
@@ -130,8 +135,9 @@ def product_loop(draft: Draft) -> None:
     """A matrix product's loop over K, whose operands may change under it."""
     dtype, result = choose_dot_types(draft)
     m, n, k = (min(draft.size(), 128) for _ in range(3))
+    trips = draft.choose(MAX_TRIPS, draft.between(1, MAX_PRODUCT_TRIPS))
     a, b = (
-        make_place(draft, draft.choose("input", "input", "private"), shape, dtype, moves=True)
+        make_place(draft, draft.choose("input", "input", "private"), shape, dtype, trips=trips)
         for shape in ((m, k), (k, n))
     )
     start = f"tl.zeros({(m, n)}, tl.{result})"
@@ -139,8 +145,8 @@ def product_loop(draft: Draft) -> None:
         draft, draft.define(Term(start, (m, n), result, 2**22 if is_float(result) else math.inf))
     )
     counter = draft.name("k")
-    header, footer = _loop_header(draft, counter)
-    with draft.block(header, {counter: MAX_TRIPS}):
+    header, footer = _loop_header(draft, counter, trips)
+    with draft.block(header, {counter: trips}):
         if draft.chance(0.3):
             b = make_place(draft, "input", (k, n), dtype)
         lhs, rhs = (use(draft, draft.define(place.load(draft))) for place in (a, b))
@@ -148,13 +154,13 @@ def product_loop(draft: Draft) -> None:
         if draft.chance(0.5):
             draft.line(f"{acc} = {multiply(lhs, rhs, result, acc)}")
         else:
-            scale = draft.choose("", "", " * 2")
+            scale = draft.choose("", "", " * 2" if trips <= MAX_TRIPS else " * -1")
             draft.line(f"{acc} = {acc}{scale} + {multiply(lhs, rhs, result)}")
         for place, value in ((a, lhs), (b, rhs)):
             if place.role == "private" and draft.chance(0.5):
                 place.store(draft, replace(value, code=f"tl.flip({value}, 0)"))
             if draft.chance(0.8):
-                place.advance()
+                draft.line(place.advance)
         publish_unused(draft)
         if footer:
             draft.line(footer)
