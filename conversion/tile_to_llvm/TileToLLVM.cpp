@@ -212,6 +212,12 @@ struct TileToLLVMPass : cpu::impl::TileToLLVMPassBase<TileToLLVMPass> {
              .foldingMode = DialectConversionFoldingMode::AfterPatterns})))
       return signalPassFailure();
 
+    // An address held as an integer is reached by an offset from null.
+    for (auto entry : getOperation().getOps<LLVM::LLVMFuncOp>())
+      if (!entry.isExternal())
+        entry.setPassthroughAttr(
+            Builder(entry).getStrArrayAttr({"null_pointer_is_valid"}));
+
     SmallVector<UnrealizedConversionCastOp> casts;
     getOperation().walk(
         [&](UnrealizedConversionCastOp op) { casts.push_back(op); });
