@@ -25,13 +25,18 @@ class TileCPU_Op<string mnemonic, list<Trait> traits = []>
 def TileCPU_AllocOp : TileCPU_Op<"alloc"> {
   let summary = "An uninitialised buffer in the thread's arena";
   let description = [{
-    The buffer is aligned to 64 bytes and lasts until its block ends.
+    The buffer is aligned to 64 bytes and lasts until its block ends. A
+    `persistent` one keeps its contents from each of a thread's programs to the
+    next, and starts a launch with 64 zero bytes.
 
     Example: `%p = tile_cpu.alloc 128 : !tile.ptr<f32>` holds 128 floats.
   }];
-  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$elements);
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$elements,
+                       UnitAttr:$persistent);
   let results = (outs Res<Tile_PointerType, "", [MemAlloc]>:$result);
-  let assemblyFormat = "$elements attr-dict `:` qualified(type($result))";
+  let assemblyFormat = [{
+    $elements (`persistent` $persistent^)? attr-dict `:` qualified(type($result))
+  }];
 }
 
 def TileCPU_ArenaOp : TileCPU_Op<"arena", [Pure]> {

@@ -1,5 +1,6 @@
 //===- AssignArena.cpp - Lay buffers out in the arena ---------------------===//
 
+#include "tilewright/passes/ScalarBuilder.h"
 #include "tilewright/passes/cpu/Passes.h"
 #include "tilewright/passes/cpu/VectorUnit.h"
 
@@ -51,16 +52,18 @@ static Operation *findLastUse(AllocOp buffer) {
   return last;
 }
 
+static int64_t getBytes(AllocOp buffer) {
+  int64_t bytes = int64_t(buffer.getElements()) *
+                  tile::getElementBytes(buffer.getType().getPointee());
+  // A spare line keeps buffers of round sizes out of the same cache sets.
+  return cacheLineBytes + int64_t(llvm::alignTo(bytes, cacheLineBytes));
+}
+
 void Layout::place(Block &block, SmallVector<Slot> live) {
   for (Operation &op : block) {
-    if (auto buffer = dyn_cast<AllocOp>(op)) {
-      // A spare line keeps buffers of round sizes out of the same cache sets.
-      int64_t bytes =
-          cacheLineBytes + llvm::alignTo(buffer.getElements() *
-                                             tile::getElementBytes(
-                                                 buffer.getType().getPointee()),
-                                         cacheLineBytes);
-      int64_t begin = cacheLineBytes;
+    if (auto buffer = dyn_cast<AllocOp>(op);
+        buffer && !buffer.getPersistent()) {
+      int64_t bytes = getBytes(buffer), begin = cacheLineBytes;
       Slot *next = live.begin();
       for (; next != live.end() && next->begin < begin + bytes; ++next)
         begin = next->end;
@@ -75,12 +78,38 @@ void Layout::place(Block &block, SmallVector<Slot> live) {
   }
 }
 
+/// The runtime zeroes the arena's first line for each launch. A thread's first
+/// program passes that on to the persistent buffers at `offsets`.
+static void clearOnFirstUse(func::FuncOp kernel, ArrayRef<int64_t> offsets) {
+  tile::ScalarBuilder b(&kernel.front().front());
+  Type words = tile::PointerType::get(b.getI64Type());
+  Value hasRun = ArenaOp::create(b, words, 0);
+  b.when(b.eq(tile::LoadOp::create(b, hasRun), 0), [&] {
+    tile::StoreOp::create(b, hasRun, b.i64(1), Value());
+    Value line = b.zero(VectorType::get(cacheLineBytes / 8, b.getI64Type()));
+    for (int64_t offset : offsets)
+      StoreOp::create(b, ArenaOp::create(b, words, offset), Value(), line,
+                      Value());
+  });
+}
+
 namespace {
 struct AssignArenaPass : cpu::impl::AssignArenaPassBase<AssignArenaPass> {
   void runOnOperation() override {
     Layout layout;
     for (Block &block : getOperation().getBody())
       layout.place(block, {});
+    SmallVector<int64_t> persistent;
+    getOperation().walk([&](AllocOp buffer) {
+      if (!buffer.getPersistent())
+        return;
+      persistent.push_back(layout.size);
+      layout.offsets.emplace_back(buffer, layout.size);
+      layout.size += getBytes(buffer);
+    });
+    if (!persistent.empty())
+      clearOnFirstUse(getOperation(), persistent);
+
     IRRewriter rewriter(&getContext());
     for (auto [buffer, offset] : layout.offsets) {
       rewriter.setInsertionPoint(buffer);

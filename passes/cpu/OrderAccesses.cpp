@@ -51,34 +51,18 @@ private:
 };
 } // namespace
 
-/// Whether `op` itself may change what is read from `storage`.
-static bool mayWrite(Operation *op, const Storage *storage = nullptr) {
-  SmallVector<MemoryEffects::EffectInstance> effects;
-  if (auto interface = dyn_cast<MemoryEffectOpInterface>(op))
-    interface.getEffects(effects);
-  return llvm::any_of(effects, [&](const auto &effect) {
-    if (!isa<MemoryEffects::Write>(effect.getEffect()) ||
-        effect.getResource() == tile::OutputResource::get())
-      return false;
-    if (!storage)
-      return true;
-    return effect.getValue() ? storage->mayOverlap(Storage(effect.getValue()))
-                             : storage->isExternal;
-  });
-}
-
 static bool holdsWrite(Region &region, const Storage &storage) {
   return region
       .walk([&](Operation *op) {
-        return mayWrite(op, &storage) ? WalkResult::interrupt()
-                                      : WalkResult::advance();
+        return storage.mayBeWrittenBy(op) ? WalkResult::interrupt()
+                                          : WalkResult::advance();
       })
       .wasInterrupted();
 }
 
 Orderer::Orderer(func::FuncOp kernel) {
   kernel.walk([&](Operation *op) {
-    if (mayWrite(op))
+    if (hasEffect<MemoryEffects::Write>(op))
       for (Operation *at = op; at != kernel; at = at->getParentOp())
         writers[at->getBlock()].insert(at);
     if (!isRoot(op))
@@ -98,7 +82,7 @@ Hazards Orderer::findHazards(Operation *load, Operation *last) {
   for (Operation *op : writers[load->getBlock()]) {
     if (op->isBeforeInBlock(load) || last->isBeforeInBlock(op))
       continue;
-    if (mayWrite(op, &storage)) {
+    if (storage.mayBeWrittenBy(op)) {
       if (auto store = dyn_cast<tile::BlockStoreOp>(op))
         hazards.stores.push_back(store);
       else

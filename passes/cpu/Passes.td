@@ -20,8 +20,9 @@ def PackDotsPass : CPUFunctionPass<"pack-dots"> {
   let description = [{
     Packing is written as tile ops, so that it fuses with whatever computes the
     operands. An operand that a loop does not change is packed before that loop.
-    A loop that only accumulates gathers several steps into one product. Rows
-    and columns that a masked store will drop are neither packed nor computed.
+    A loop that only accumulates gathers several steps into one product, and
+    keeps its packed operands for the thread's later programs. Rows and
+    columns that a masked store will drop are neither packed nor computed.
   }];
   let options = [
     FeaturesOption,

@@ -104,9 +104,25 @@ Storage::Storage(Value pointer) {
   }
 }
 
-bool Storage::mayOverlap(const Storage &other) const {
-  return (isExternal && other.isExternal) ||
-         llvm::any_of(buffers, [&](Value buffer) {
-           return llvm::is_contained(other.buffers, buffer);
-         });
+Storage Storage::getExternal() {
+  Storage storage;
+  storage.isExternal = true;
+  return storage;
+}
+
+bool Storage::mayBeWrittenBy(Operation *op) const {
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  if (auto interface = dyn_cast<MemoryEffectOpInterface>(op))
+    interface.getEffects(effects);
+  return llvm::any_of(effects, [&](const auto &effect) {
+    if (!isa<MemoryEffects::Write>(effect.getEffect()) ||
+        effect.getResource() == tile::OutputResource::get())
+      return false;
+    Storage target =
+        effect.getValue() ? Storage(effect.getValue()) : getExternal();
+    return (isExternal && target.isExternal) ||
+           llvm::any_of(buffers, [&](Value buffer) {
+             return llvm::is_contained(target.buffers, buffer);
+           });
+  });
 }

@@ -46,11 +46,17 @@ void unless(tile::ScalarBuilder &b, mlir::Value guard, bool nearlyAlways,
 struct Storage {
   explicit Storage(mlir::Value pointer);
 
-  bool mayOverlap(const Storage &other) const;
+  static Storage getExternal();
+
+  /// Whether `op` itself, leaving aside its regions, may write here.
+  bool mayBeWrittenBy(mlir::Operation *op) const;
 
   llvm::SmallVector<mlir::Value, 2> buffers;
   /// Memory outside the arena.
   bool isExternal = false;
+
+private:
+  Storage() = default;
 };
 
 } // namespace tilewright::cpu
