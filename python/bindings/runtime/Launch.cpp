@@ -31,9 +31,9 @@ runtime::Grid readGrid(std::string_view kernelName, nb::handle grid) {
   return result;
 }
 
-LoadedKernel::LoadedKernel(const runtime::Artifact &artifact)
+LoadedKernel::LoadedKernel(const runtime::Artifact &artifact, bool prints)
     : kernel(unwrap(runtime::loadKernel(artifact))),
-      checksAccesses(artifact.target.kind == "ref") {}
+      checksAccesses(artifact.target.kind == "ref"), prints(prints) {}
 
 void LoadedKernel::launch(const runtime::Grid &grid,
                           const ArgumentPack &arguments) const {
@@ -41,6 +41,10 @@ void LoadedKernel::launch(const runtime::Grid &grid,
   std::vector<runtime::BufferExtent> extents;
   if (checksAccesses)
     extents = arguments.findExtents();
+  // What Python has printed should come out before what the kernel prints.
+  if (nb::handle out = prints ? PySys_GetObject("stdout") : nullptr;
+      out && nb::hasattr(out, "flush"))
+    out.attr("flush")();
   runtime::Status status;
   {
     nb::gil_scoped_release release;
@@ -67,7 +71,8 @@ void bindLaunch(nb::module_ &module) {
            "is_constexpr"_a = false, "specializes"_a = false,
            "is_const"_a = false, "type"_a = "");
   nb::class_<LoadedKernel>(module, "LoadedKernel")
-      .def(nb::init<const runtime::Artifact &>(), "artifact"_a)
+      .def(nb::init<const runtime::Artifact &, bool>(), "artifact"_a,
+           "prints"_a)
       .def("launch", launchWithValues, "grid"_a.none(), "parameters"_a,
            "values"_a);
 }

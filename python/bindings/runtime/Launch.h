@@ -12,7 +12,7 @@ runtime::Grid readGrid(std::string_view kernelName, nb::handle grid);
 
 class LoadedKernel {
 public:
-  explicit LoadedKernel(const runtime::Artifact &artifact);
+  LoadedKernel(const runtime::Artifact &artifact, bool prints);
 
   const std::string &getName() const { return kernel->getArtifact().name; }
 
@@ -22,6 +22,7 @@ public:
 private:
   std::unique_ptr<runtime::Kernel> kernel;
   bool checksAccesses;
+  bool prints;
 };
 
 /// Adds `LoadedKernel` and `Parameter`.

@@ -117,7 +117,9 @@ class CompiledKernel:
             limit = _runtime.device_properties("cpu", 0).max_scratch_bytes
             if self.metadata.shared > limit:
                 raise OutOfResources(self.metadata.shared, limit, "bytes of scratch memory")
-            self.function = _runtime.LoadedKernel(_runtime.Artifact(self.kernel))
+            artifact = _runtime.Artifact(self.kernel)
+            prints = "tile.print" in artifact.stages.get("tile", "")
+            self.function = _runtime.LoadedKernel(artifact, prints)
         return self.function
 
     def _flatten(self, args: Sequence[Any]) -> Iterable[tuple[str, str, Any]]:

@@ -3,12 +3,11 @@
 import enum
 import sys
 from collections.abc import Sequence
-from types import FunctionType, ModuleType
 from typing import Any
 
 from .. import _runtime
 from .. import language as tl
-from .dependencies import Dependencies
+from .dependencies import CODE_TYPES, Dependencies
 from .errors import make_error
 from .source import SourceFunction
 
@@ -46,16 +45,15 @@ def element_type(dtype: Any) -> str:
     return name
 
 
-def _is_foreign_dtype(value: object) -> bool:
+def _is_dtype(value: object) -> bool:
     return any(cls.__name__ == "dtype" for cls in type(value).__mro__)
 
 
 def _constant_key(value: object) -> tuple[str, bool]:
     """A text that tells a constant from all others, and whether it will always hold."""
     # A variant keeps its constants alive, and watches what functions depend on.
-    if isinstance(value, (SourceFunction, FunctionType, ModuleType, type)):
-        return str(id(value)), True
-    return Dependencies(value).digest, isinstance(value, enum.Enum) or _is_foreign_dtype(value)
+    is_immutable = isinstance(value, (*CODE_TYPES, enum.Enum)) or _is_dtype(value)
+    return Dependencies(value, follow_code=False).digest, is_immutable
 
 
 def _buffer_extent(tensor: Any) -> tuple[int, int]:
@@ -175,8 +173,8 @@ class MockTensor:
         numpy = sys.modules.get("numpy")
         if numpy and isinstance(value, type) and issubclass(value, numpy.generic):
             return MockTensor(numpy.dtype(value))
-        is_dtype = _is_foreign_dtype(value) and not isinstance(value, tl.dtype)
-        return MockTensor(value) if is_dtype else value
+        is_foreign = _is_dtype(value) and not isinstance(value, tl.dtype)
+        return MockTensor(value) if is_foreign else value
 
     def stride(self) -> tuple[int, ...]:
         strides = [1]

@@ -12,6 +12,7 @@ from .. import language as tl
 from ..backends.compiler import GPUTarget, Options
 from ..compiler import compiler
 from ..language.core import JITCallable, _unwrap_if_constexpr
+from ._async_compile import active_mode
 from .arguments import MockTensor, TensorWrapper, element_type, find_type_name, reinterpret
 from .dependencies import Dependencies, Watch
 from .driver import driver
@@ -27,6 +28,7 @@ __all__ = [
     "TensorWrapper",
     "constexpr_function",
     "jit",
+    "must_use_result",
     "reinterpret",
 ]
 
@@ -144,6 +146,11 @@ class JITFunction(SourceFunction, JITCallable, KernelInterface[T]):
         """Has `hook(*args, **kwargs)` called before each launch."""
         self.pre_run_hooks.append(hook)
 
+    def warmup(self, *args: Any, grid: Any = None, **kwargs: Any) -> Any:
+        job = functools.partial(super().warmup, *args, grid=grid, **kwargs)
+        mode = active_mode.get()
+        return mode.submit(job) if mode else job()
+
     def repr(self, specialization: object) -> str:
         return self._repr(specialization) if self._repr else self.__name__
 
@@ -192,8 +199,8 @@ class JITFunction(SourceFunction, JITCallable, KernelInterface[T]):
             options.setdefault("debug", True)
         source = compiler.ASTSource(self, signature, constants)
         kernel = compiler.compile(source, self._get_target(), options)
-        self.used_global_vals = tuple(Dependencies(self).watches)
-        return kernel, tuple(source.find_dependencies().watches)
+        self.used_global_vals = Dependencies(self).watches
+        return kernel, source.find_dependencies().watches
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise RuntimeError(
@@ -218,10 +225,10 @@ class InterpretedFunction(JITFunction[T]):
 
 
 @overload
-def jit(fn: Callable[..., Any], /, **settings: Any) -> JITFunction[Any]: ...
+def jit(fn: Callable[..., Any], **settings: Any) -> JITFunction[Any]: ...
 @overload
 def jit(**settings: Any) -> Callable[[Callable[..., Any]], JITFunction[Any]]: ...
-def jit(fn: Callable[..., Any] | None = None, /, **settings: Any) -> Any:
+def jit(fn: Callable[..., Any] | None = None, **settings: Any) -> Any:
     """Makes a function a kernel. The settings are those of `JITFunction`."""
     if fn is None:
         return functools.partial(jit, **settings)
@@ -254,3 +261,11 @@ class ConstexprFunction(SourceFunction):
 def constexpr_function(fn: Callable[..., Any]) -> ConstexprFunction:
     """Lets kernels call `fn` at compile time. The host can still call it too."""
     return ConstexprFunction(fn)
+
+
+def must_use_result(function: Any) -> Any:
+    """Makes it an error for a kernel to call `function` and drop its result."""
+    if isinstance(function, str):  # Triton also takes a reason first.
+        return must_use_result
+    function.must_use_result = True
+    return function

@@ -7,6 +7,9 @@ import sys
 
 import pytest
 
+import tilewright.language as tl
+from tilewright.runtime.dependencies import Dependencies
+
 SCRIPT = """
 import sys
 import numpy as np
@@ -116,3 +119,15 @@ def test_processes_share_a_cache_while_some_are_killed(tmp_path):
     for worker, order in zip(workers[3:], orders[3:], strict=True):
         assert worker.communicate()[0].split() == order
         assert worker.returncode == 0
+
+
+def test_each_name_of_the_language_has_a_lasting_key_of_its_own():
+    values = [
+        getattr(module, name)
+        for module in (tl, tl.math, tl.extra.libdevice)
+        for name in dir(module)
+        if not name.startswith("_")
+    ]
+    described = {id(value): Dependencies(value) for value in values if callable(value)}.values()
+    assert all(dependencies.is_portable for dependencies in described)
+    assert len({dependencies.digest for dependencies in described}) == len(described) > 200

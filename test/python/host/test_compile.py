@@ -1,6 +1,7 @@
 """Compiling ahead of a launch, and choosing targets."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -165,3 +166,14 @@ def test_remarks_are_printed_on_request_by_source_line(capsys):
             (remark,) = capsys.readouterr().err.splitlines()
             assert remark.startswith(f"{__file__}:{pick.__code__.co_firstlineno + 2}:")
             assert "gather" in remark
+
+
+def test_warmups_may_run_in_the_background():
+    kernel = tilewright.jit(scale.fn)
+    with ThreadPoolExecutor(2) as pool:
+        with tilewright.AsyncCompileMode(pool):
+            futures = [kernel.warmup(np.float32, 6, 3.0, size) for size in (2, 4)]
+        assert len(kernel.variants) == 2
+        with pytest.raises(tilewright.CompilationError), tilewright.AsyncCompileMode(pool):
+            kernel.warmup(np.float32, 6, 3.0, "four")
+    assert kernel[(1,)](np.zeros(6, np.float32), 6, 3.0, 4) is futures[1].result()

@@ -3,8 +3,11 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+import tilewright
 
 
 def test_triton_is_tilewright_in_children_too(run_script):
@@ -26,6 +29,15 @@ def test_triton_is_tilewright_in_children_too(run_script):
             subprocess.run([sys.executable, __file__], check=True)
     """
     assert run_script(script, "--help").stdout == "3.6.0 3.6.0 ['--help']\n3.6.0 3.6.0 []\n"
+
+
+def test_every_top_level_name_of_triton_exists():
+    peer = Path(sys.prefix, "peer")
+    code = "import triton; print(triton.__file__, *triton.__all__)"
+    environment = os.environ | {"PYTHONPATH": str(peer)}
+    listing = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert listing.startswith(str(peer)), "run utils/setup --dev"
+    assert set(listing.partition(".py ")[2].split()) <= set(tilewright.__all__)
 
 
 def test_installing_shadows_nothing():
@@ -56,10 +68,17 @@ def test_command_line(arguments, status, text):
 
 def test_torch_compile_keeps_working(run_script):
     script = """
-        import torch
+        import torch, triton, triton.language as tl
+        from triton.language.extra.libdevice import tanh
+
+        @triton.jit
+        def kernel(x, out, N: tl.constexpr):
+            i = tl.program_id(0) * N + tl.arange(0, N)
+            tl.store(out + i, tanh(tl.load(x + i)))
 
         def function(x):
-            return torch.softmax(2 * x, dim=-1).sum(dim=0)
+            kernel[(8,)](2 * x, out := torch.empty_like(x), N=32)
+            return torch.softmax(out, dim=-1).sum(dim=0)
 
         x = torch.randn(8, 32)
         torch.testing.assert_close(torch.compile(function, fullgraph=True)(x), function(x))

@@ -225,3 +225,19 @@ def test_kernel_that_asks_for_num_warps_is_compiled_for_each():
     for warps in (2, 8):
         kernel[(1,)](out := np.zeros(1, np.int32), num_warps=warps)
         assert out.item() == 32 * warps
+
+
+def test_printing_keeps_its_order_in_a_pipe(run_script):
+    script = """
+        import triton, triton.language as tl
+
+        @triton.jit
+        def kernel(value):
+            tl.device_print("during", value)
+
+        print("before")
+        kernel[(1,)](7)
+        print("after")
+    """
+    lines = run_script(script, PYTHONUNBUFFERED="").stdout.splitlines()
+    assert [line.split()[-1] for line in lines] == ["before", "7", "after"]

@@ -91,6 +91,14 @@ def test_notebook_may_redefine_a_callee():
         assert result_of(scope["kernel"]) == value
 
 
+def test_long_expression():
+    scope = {"__name__": "__main__"}
+    run_cell(scope, PLAIN.replace("7", "+".join(150 * "1")))
+    assert result_of(scope["kernel"]) == 150
+    run_cell(scope, PLAIN.replace("7", "+".join(900 * "1")))
+    assert len(scope["kernel"].cache_key) == 64
+
+
 def test_edited_source_reaches_callers():
     @tilewright.jit
     def callee():
@@ -128,6 +136,23 @@ def test_closures_with_one_text_keep_their_own_values():
         return kernel
 
     assert [result_of(make(value)) for value in (4, 9, 4)] == [8, 27, 8]
+
+
+def test_kernel_that_cannot_be_described_is_never_served_stale():
+    def make(value):
+        hidden = lambda: value  # noqa: E731
+
+        @tilewright.constexpr_function
+        def folded():
+            return hidden()
+
+        @tilewright.jit
+        def kernel(out):
+            tl.store(out, folded())
+
+        return kernel
+
+    assert [result_of(make(value)) for value in range(5)] == list(range(5))
 
 
 SIZE = tl.constexpr(3)
@@ -183,4 +208,18 @@ def test_plain_global_cannot_be_read():
         tl.store(out, PLAIN_SIZE)
 
     with pytest.raises(tilewright.CompilationError, match="PLAIN_SIZE"):
+        result_of(kernel)
+
+
+def test_marked_result_cannot_be_dropped():
+    @tilewright.must_use_result
+    @tilewright.jit
+    def following(pointer):
+        return pointer + 1
+
+    @tilewright.jit
+    def kernel(out):
+        following(out)
+
+    with pytest.raises(tilewright.CompilationError, match="result of following is not being used"):
         result_of(kernel)

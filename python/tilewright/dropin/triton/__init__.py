@@ -22,7 +22,19 @@ def _real_name(name: str) -> str:
 
 
 def _alias(name: str) -> str:
-    return "triton" + name.removeprefix("tilewright") if name.startswith("tilewright") else name
+    return "triton" + name.removeprefix("tilewright")
+
+
+def _claim_builtins(module: ModuleType) -> None:
+    """PyTorch imports a kernel's builtins anew from their `__module__`, if that says `triton`."""
+    for name, member in vars(module).items():
+        if (
+            isinstance(member, FunctionType)
+            and hasattr(member, "__triton_builtin__")
+            and member.__name__ == name
+            and member.__module__.startswith("tilewright.")
+        ):
+            member.__module__ = _alias(module.__name__)
 
 
 def _alias_loaded_modules() -> None:
@@ -30,10 +42,7 @@ def _alias_loaded_modules() -> None:
     for name, module in list(sys.modules.items()):
         if name.startswith("tilewright.") and _alias(name) not in sys.modules:
             sys.modules[_alias(name)] = module
-            # PyTorch copies a kernel's imports into generated code only if they say `triton`.
-            for member in vars(module).values():
-                if isinstance(member, FunctionType) and hasattr(member, "__triton_builtin__"):
-                    member.__module__ = _alias(member.__module__)
+            _claim_builtins(module)
 
 
 class _AliasImporter:
