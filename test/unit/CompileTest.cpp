@@ -85,35 +85,44 @@ TEST(Backend, HashFollowsTargetAndOptions) {
   EXPECT_NE(hash("x86-64-v3", {}), hash("x86-64-v4", {}));
 }
 
-/// Converts one number with LLVM's own instruction, on a processor so old that
-/// this becomes a call.
-static std::function<uint64_t(uint64_t)> getConverter(ElementType from,
-                                                      ElementType to) {
+/// Converts each of `numbers` with LLVM's own instruction, on a processor so
+/// old that this becomes a call.
+static std::vector<uint64_t> convert(std::vector<uint64_t> numbers,
+                                     ElementType from, ElementType to) {
 #if defined(__x86_64__)
   Target oldest{"cpu", "x86-64"};
 #else
   Target oldest{"cpu", "aarch64"};
 #endif
+  static constexpr char format[] = R"(
+    module attributes {{tilewright.manifest = {{kernel = "k", stage = "llvm",
+        parameters = ["x: *i64"], target = "{0}", options = []}} {{
+      llvm.func @tilewright_kernel_k(%slots: !llvm.ptr, %context: !llvm.ptr,
+                                     %first: i64, %last: i64) -> i32 {{
+        %base = llvm.load %slots : !llvm.ptr -> !llvm.ptr
+        %one = llvm.mlir.constant(1 : i64) : i64
+        llvm.br ^loop(%first : i64)
+      ^loop(%i: i64):
+        %p = llvm.getelementptr %base[%i] : (!llvm.ptr, i64) -> !llvm.ptr, i64
+        %x = llvm.load %p : !llvm.ptr -> {1}
+        %y = llvm.{3} %x : {1} to {2}
+        llvm.store %y, %p : {2}, !llvm.ptr
+        %next = llvm.add %i, %one : i64
+        %more = llvm.icmp "slt" %next, %last : i64
+        llvm.cond_br %more, ^loop(%next : i64), ^done
+      ^done:
+        %ok = llvm.mlir.constant(0 : i32) : i32
+        llvm.return %ok : i32
+      }
+    })";
   std::string text =
-      llvm::formatv(R"(module attributes {{tilewright.manifest = {{kernel = "k",
-      parameters = ["x: *i64"], target = "{0}", options = [], stage = "llvm"}} {{
-    llvm.func @tilewright_kernel_k(%slots: !llvm.ptr, %c: !llvm.ptr, %a: i64, %b: i64) -> i32 {{
-      %p = llvm.load %slots : !llvm.ptr -> !llvm.ptr
-      %x = llvm.load %p : !llvm.ptr -> {1}
-      %y = llvm.{3} %x : {1} to {2}
-      llvm.store %y, %p : {2}, !llvm.ptr
-      %ok = llvm.mlir.constant(0 : i32) : i32
-      llvm.return %ok : i32
-    }})",
-                    oldest.str(), getName(from), getName(to),
+      llvm::formatv(format, oldest.str(), getName(from), getName(to),
                     getBytes(to) > getBytes(from) ? "fpext" : "fptrunc");
-  std::shared_ptr kernel =
-      unwrap(loadKernel(unwrap(compileText(text, oldest))));
-  return [kernel](uint64_t bits) {
-    uint64_t address = reinterpret_cast<uintptr_t>(&bits);
-    EXPECT_TRUE(kernel->launch({.arguments = {&address, 1}}).succeeded());
-    return bits;
-  };
+  auto kernel = unwrap(loadKernel(unwrap(compileText(text, oldest))));
+  uint64_t address = reinterpret_cast<uintptr_t>(numbers.data());
+  EXPECT_TRUE(
+      kernel->launch({{std::ssize(numbers), 1, 1}, {&address, 1}}).succeeded());
+  return numbers;
 }
 
 TEST(CpuBackend, OldProcessorsConvertHalvesExactly) {
@@ -123,25 +132,26 @@ TEST(CpuBackend, OldProcessorsConvertHalvesExactly) {
                           {F64, F16},
                           {F32, BF16},
                           {F64, BF16}}) {
-    auto convert = getConverter(from, to);
     ElementType narrow = from == F16 ? from : to;
+    std::vector<uint64_t> inputs;
     for (uint64_t bits = 0; bits < 65536; ++bits) {
       double value = decodeNumber(narrow, bits);
       uint64_t tie =
           encodeFloat(from, (value + decodeNumber(narrow, bits + 1)) / 2);
-      for (uint64_t input :
-           {encodeFloat(from, value), encodeFloat(from, value * 3), tie - 1,
-            tie, tie + 1}) {
-        double wanted =
-            decodeNumber(to, encodeFloat(to, decodeNumber(from, input)));
-        double got = decodeNumber(to, convert(input));
-        ASSERT_TRUE(std::isnan(wanted)
-                        ? std::isnan(got)
-                        : got == wanted &&
-                              std::signbit(got) == std::signbit(wanted))
-            << getName(from) << " to " << getName(to) << ": " << got << " for "
-            << wanted;
-      }
+      inputs.insert(inputs.end(),
+                    {encodeFloat(from, value), encodeFloat(from, value * 3),
+                     tie - 1, tie, tie + 1});
+    }
+    for (auto [input, output] : llvm::zip(inputs, convert(inputs, from, to))) {
+      double wanted =
+          decodeNumber(to, encodeFloat(to, decodeNumber(from, input)));
+      double got = decodeNumber(to, output);
+      ASSERT_TRUE(std::isnan(wanted)
+                      ? std::isnan(got)
+                      : got == wanted &&
+                            std::signbit(got) == std::signbit(wanted))
+          << getName(from) << " to " << getName(to) << ": " << got << " for "
+          << wanted;
     }
   }
 }
