@@ -74,15 +74,17 @@ static Values lowerAnyRoot(ScalarBuilder &b, Operation *root,
             .evaluate(MutableOperandRange(op), index);
       })
       .Case([&](tile::MapOp op) {
-        return mapLanes(b, op, unit, [&](LaneEvaluator &evaluator, Values in) {
-          return evaluator.lanes.apply(op.getRegion(), in);
-        });
+        return mapLanes(b, op, unit,
+                        [&](LaneEvaluator &evaluator, const Values &in) {
+                          return evaluator.lanes.apply(op.getRegion(), in);
+                        });
       })
       .Default([&](Operation *op) {
         // Atomics and volatile loads, an element at a time.
-        return mapLanes(b, op, unit, [&](LaneEvaluator &evaluator, Values in) {
-          return evaluator.lanes.apply(op, in);
-        });
+        return mapLanes(b, op, unit,
+                        [&](LaneEvaluator &evaluator, const Values &in) {
+                          return evaluator.lanes.apply(op, in);
+                        });
       });
 }
 

@@ -22,9 +22,9 @@ inline std::string getEnvironment(const char *name) {
 /// The value of `text`, if all of it is a decimal number of at least zero.
 inline std::optional<int64_t> parseCount(std::string_view text) {
   int64_t count = 0;
-  const char *end = text.data() + text.size();
-  auto [stop, error] = std::from_chars(text.data(), end, count);
-  if (error != std::errc() || stop != end || count < 0)
+  auto [stop, error] =
+      std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || stop != text.data() + text.size() || count < 0)
     return std::nullopt;
   return count;
 }

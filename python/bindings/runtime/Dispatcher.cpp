@@ -329,7 +329,9 @@ static PyObject *launchOnGrid(PyObject *closure, PyObject *const *values,
 
 template <typename Function>
 static PyMethodDef defineFastCall(const char *name, Function *function) {
-  return {name, std::bit_cast<PyCFunction>(function),
+  // The flags tell Python the function's true type.
+  auto *untyped = reinterpret_cast<void (*)()>(function);
+  return {name, reinterpret_cast<PyCFunction>(untyped),
           METH_FASTCALL | METH_KEYWORDS, nullptr};
 }
 

@@ -1,7 +1,7 @@
 //===- Start.c - Calls a kernel with no C library -------------------------===//
 //
-// Launches `matmul` from test/tools on small integers, whose products are exact,
-// and exits with 0 if every element is right.
+// Launches `matmul` from test/tools on small integers, whose products are
+// exact, and exits with 0 if every element is right.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,7 +14,7 @@ struct KernelContext {
 int tilewright_kernel_matmul(const long *, struct KernelContext *, long, long);
 
 static float a[M * K], b[K * N], c[M * N];
-static _Alignas(64) char arena[1 << 20];
+static _Alignas(64) char arena[ARENA_BYTES];
 
 static int check(void) {
   for (int i = 0; i < M * K; ++i)
