@@ -119,14 +119,19 @@ bool BlockView::hasOffsets() const {
 namespace {
 /// One field of every axis of a view, split as the ops store it.
 struct MixedList {
-  MixedList(const BlockView &view, OpFoldResult BlockView::Axis::*field) {
+  MixedList(OpBuilder &builder, Location loc, const BlockView &view,
+            OpFoldResult BlockView::Axis::*field) {
     for (const BlockView::Axis &axis : view.axes) {
       // The least i64 marks a dynamic entry, so it has to stay a value.
       int64_t constant =
           getConstantIntValue(axis.*field).value_or(ShapedType::kDynamic);
       constants.push_back(constant);
-      if (ShapedType::isDynamic(constant))
-        values.push_back(cast<Value>(axis.*field));
+      if (ShapedType::isStatic(constant))
+        continue;
+      auto value = dyn_cast<Value>(axis.*field);
+      values.push_back(
+          value ? value
+                : arith::ConstantIntOp::create(builder, loc, constant, 64));
     }
   }
 
@@ -137,10 +142,11 @@ struct MixedList {
 
 /// Calls `build` with the operands and attributes that store `view`.
 template <typename Fn>
-static void unpackView(const BlockView &view, Fn build) {
-  MixedList strides(view, &BlockView::Axis::stride);
-  MixedList lower(view, &BlockView::Axis::lower);
-  MixedList upper(view, &BlockView::Axis::upper);
+static void unpackView(OpBuilder &builder, Location loc, const BlockView &view,
+                       Fn build) {
+  MixedList strides(builder, loc, view, &BlockView::Axis::stride);
+  MixedList lower(builder, loc, view, &BlockView::Axis::lower);
+  MixedList upper(builder, loc, view, &BlockView::Axis::upper);
   SmallVector<Value> offsets;
   SmallVector<int64_t> offsetAxes;
   for (auto [index, axis] : llvm::enumerate(view.axes)) {
@@ -214,7 +220,7 @@ static bool hasConstantOperand(OpT op) {
 void BlockLoadOp::build(OpBuilder &builder, OperationState &state,
                         RankedTensorType type, const BlockView &view,
                         Value mask, Value other) {
-  unpackView(view, [&](auto &...parts) {
+  unpackView(builder, state.location, view, [&](auto &...parts) {
     build(builder, state, type, view.base, parts..., mask, other);
   });
 }
@@ -234,7 +240,7 @@ LogicalResult BlockLoadOp::canonicalize(BlockLoadOp op,
 
 void BlockStoreOp::build(OpBuilder &builder, OperationState &state,
                          const BlockView &view, Value value, Value mask) {
-  unpackView(view, [&](auto &...parts) {
+  unpackView(builder, state.location, view, [&](auto &...parts) {
     build(builder, state, view.base, value, parts..., mask);
   });
 }

@@ -1,0 +1,83 @@
+// RUN: kernel-opt %s --split-input-file --verify-diagnostics
+
+func.func @empty_buffer() {
+  // expected-error @below {{whose value is positive}}
+  %p = tile_cpu.alloc 0 : !tile.ptr<f32>
+  return
+}
+
+// -----
+
+func.func @before_the_arena() {
+  // expected-error @below {{whose value is non-negative}}
+  %p = tile_cpu.arena -64 : !tile.ptr<f32>
+  return
+}
+
+// -----
+
+func.func @matmul_c1_rank(%p: !tile.ptr<f32>, %n: i64) {
+  // expected-error @below {{needs three positive sizes}}
+  tile_cpu.matmul f32 %p, %p into %p shape [4, 8] panel 8 within [%n, %n, %n]
+      : !tile.ptr<f32>, !tile.ptr<f32>, !tile.ptr<f32>
+  return
+}
+
+// -----
+
+func.func @matmul_c1_size(%p: !tile.ptr<f32>, %n: i64) {
+  // expected-error @below {{needs three positive sizes}}
+  tile_cpu.matmul f32 %p, %p into %p shape [4, 8, 0] panel 8 within [%n, %n, %n]
+      : !tile.ptr<f32>, !tile.ptr<f32>, !tile.ptr<f32>
+  return
+}
+
+// -----
+
+func.func @matmul_c1_panel(%p: !tile.ptr<f32>, %n: i64) {
+  // expected-error @below {{a panel that divides the second}}
+  tile_cpu.matmul f32 %p, %p into %p shape [4, 8, 2] panel 3 within [%n, %n, %n]
+      : !tile.ptr<f32>, !tile.ptr<f32>, !tile.ptr<f32>
+  return
+}
+
+// -----
+
+func.func @matmul_c2(%p: !tile.ptr<f32>, %n: i64) {
+  // expected-error @below {{cannot sum groups of 'f16' into 'f32'}}
+  tile_cpu.matmul f16 %p, %p into %p shape [4, 8, 2] panel 8 within [%n, %n, %n]
+      : !tile.ptr<f32>, !tile.ptr<f32>, !tile.ptr<f32>
+  return
+}
+
+// -----
+
+func.func @load_c1(%p: !tile.ptr<f32>, %i: vector<4xi32>) {
+  // expected-error @below {{needs one offset for each lane}}
+  %v = tile_cpu.load %p[%i : vector<4xi32>] : !tile.ptr<f32>, vector<8xf32>
+  return
+}
+
+// -----
+
+func.func @load_c2(%p: !tile.ptr<f32>, %m: vector<8xi1>) {
+  // expected-error @below {{needs both a mask and other, or neither}}
+  %v = tile_cpu.load %p mask %m : !tile.ptr<f32>, vector<8xf32>
+  return
+}
+
+// -----
+
+func.func @store_c1(%p: !tile.ptr<f32>, %i: vector<4xi64>, %v: vector<8xf32>) {
+  // expected-error @below {{needs one offset for each lane}}
+  tile_cpu.store %p[%i : vector<4xi64>], %v : !tile.ptr<f32>, vector<8xf32>
+  return
+}
+
+// -----
+
+func.func @fourth_cache(%p: !tile.ptr<f32>) {
+  // expected-error @below {{maximum value is 3}}
+  tile_cpu.prefetch %p level 4 : !tile.ptr<f32>
+  return
+}
