@@ -19,6 +19,9 @@ using tile::ScalarBuilder;
 
 /// More run-time tests than this for one load cost more than its copy.
 constexpr size_t maxTests = 8;
+/// A masked-off row's stride or offset may be anything, and so must be limited
+/// before it can overflow a test. No address is this many elements away.
+constexpr int64_t farthest = int64_t{1} << 52;
 
 namespace {
 /// A root that evaluates a load, and where.
@@ -62,7 +65,8 @@ static bool holdsWrite(Region &region, const Storage &storage) {
 
 Orderer::Orderer(func::FuncOp kernel) {
   kernel.walk([&](Operation *op) {
-    if (hasEffect<MemoryEffects::Write>(op))
+    if (hasEffect<MemoryEffects::Write>(op) ||
+        Storage::getExternal().mayBeWrittenBy(op))
       for (Operation *at = op; at != kernel; at = at->getParentOp())
         writers[at->getBlock()].insert(at);
     if (!isRoot(op))
@@ -100,16 +104,20 @@ Hazards Orderer::findHazards(Operation *load, Operation *last) {
   return hazards;
 }
 
+/// How far `steps` strides lead, up to about `farthest`.
+static Value getReach(ScalarBuilder &b, Value stride, int64_t steps) {
+  int64_t longest = farthest / std::max<int64_t>(steps, 1);
+  return b.mul(b.clamp(stride, -longest, longest), steps);
+}
+
 /// The first byte that a tile spans, and one past the last, whatever its box.
 static std::pair<Value, Value> getSpan(ScalarBuilder &b,
                                        tile::BlockAccessOpInterface access) {
-  // A masked-off row's offset may be anything; no address is this far away.
-  constexpr int64_t farthest = int64_t{1} << 52;
   BlockView view = access.getView();
   RankedTensorType type = access.getTileType();
   Value below = b.i64(0), above = b.i64(1);
   for (auto [axis, size] : llvm::zip_equal(view.axes, type.getShape())) {
-    Value reach = b.mul(b.i64(axis.stride), size - 1);
+    Value reach = getReach(b, b.i64(axis.stride), size - 1);
     below = b.add(below, b.min(reach, 0));
     above = b.add(above, b.max(reach, 0));
     if (axis.offsets) {
@@ -147,7 +155,7 @@ static Value testSamePlaces(ScalarBuilder &b, tile::BlockLoadOp load,
     Value stride = b.i64(x.stride);
     same = b.both(same,
                   b.both(b.eq(stride, b.i64(y.stride)), b.ge(stride, covered)));
-    covered = b.mul(stride, size);
+    covered = getReach(b, stride, size);
   }
   return same;
 }
@@ -204,12 +212,15 @@ static void copyUnless(tile::BlockLoadOp load, Value safe, unsigned axis) {
 
 void Orderer::order(Operation *load, ArrayRef<Consumer> consumers) {
   Operation *last = load;
+  bool leavesBlock = false;
   for (const Consumer &consumer : consumers) {
     Operation *at = load->getBlock()->findAncestorOpInBlock(*consumer.root);
-    if (last->isBeforeInBlock(at))
+    leavesBlock |= !at;
+    if (at && last->isBeforeInBlock(at))
       last = at;
   }
   Hazards hazards = findHazards(load, last);
+  hazards.isOpaque |= leavesBlock;
   size_t tests = hazards.stores.size() + hazards.guards.size();
   if (!hazards.isOpaque && tests == 0)
     return;

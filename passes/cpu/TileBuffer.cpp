@@ -111,6 +111,8 @@ Storage Storage::getExternal() {
 }
 
 bool Storage::mayBeWrittenBy(Operation *op) const {
+  if (isa<CallOpInterface>(op) || !op->isRegistered())
+    return true;
   SmallVector<MemoryEffects::EffectInstance> effects;
   if (auto interface = dyn_cast<MemoryEffectOpInterface>(op))
     interface.getEffects(effects);
