@@ -243,6 +243,8 @@ Value Analyzer::getScalar(Value tile) {
 }
 
 std::optional<Separable> Analyzer::getSeparable(Value tile) {
+  if (!isTileType(tile.getType()))
+    return std::nullopt;
   if (auto known = separables.find(tile); known != separables.end())
     return known->second;
   llvm::SaveAndRestore deeper(depth, depth + 1);

@@ -42,7 +42,7 @@ static std::optional<SmallVector<Step>> findSteps(Value carried, Value next) {
 static void carryOffset(scf::ForOp loop, unsigned index) {
   BlockArgument carried = loop.getRegionIterArg(index);
   auto type = dyn_cast<RankedTensorType>(carried.getType());
-  if (!type || isa<FloatType>(type.getElementType()))
+  if (!isTileType(carried.getType()) || isa<FloatType>(type.getElementType()))
     return;
   OpOperand &next = *loop.getTiedLoopYieldedValue(carried);
   std::optional<SmallVector<Step>> steps = findSteps(carried, next.get());

@@ -41,6 +41,8 @@ Value ScalarBuilder::both(Value a, Value b) {
 }
 
 Value ScalarBuilder::resize(Value a, Type element) {
+  if (a.getType().isIndex())
+    return createOrFold<arith::IndexCastOp>(element, a);
   unsigned from = getElementTypeOrSelf(a).getIntOrFloatBitWidth();
   unsigned to = element.getIntOrFloatBitWidth();
   if (from == to)

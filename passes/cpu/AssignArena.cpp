@@ -40,8 +40,9 @@ static Operation *findLastUse(AllocOp buffer) {
   for (size_t i = 0; i < pointers.size(); ++i) {
     for (Operation *user : Value(pointers[i]).getUsers()) {
       Operation *at = block->findAncestorOpInBlock(*user);
-      // Past a region's edge the pointer is lost from sight.
-      if (isa<RegionBranchOpInterface, RegionBranchTerminatorOpInterface>(user))
+      // Past the edge of a block or a region the pointer is lost from sight.
+      if (!at || isa<BranchOpInterface, RegionBranchOpInterface,
+                     RegionBranchTerminatorOpInterface>(user))
         return block->getTerminator();
       if (last->isBeforeInBlock(at))
         last = at;

@@ -20,7 +20,7 @@ class Channel {
 public:
   Channel(ScalarBuilder &b, TypeRange types) : b(b) {
     for (Type type : types)
-      if (isa<RankedTensorType>(type))
+      if (tile::isTileType(type))
         buffers.emplace_back(b, type);
   }
 

@@ -59,7 +59,7 @@ static void coalesce(tile::BlockStoreOp store) {
 
   if (source != target) {
     // The source's whole life must fit in a gap in the target's.
-    if (source->getBlock() != block)
+    if (source->getBlock() != block || source.getPersistent())
       return;
     auto duringLife = [&](Operation *op) {
       return liesBetween(op, source, store);

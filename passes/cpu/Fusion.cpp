@@ -15,20 +15,25 @@ using namespace tilewright::tile;
 /// Shorter axes than this are not worth a vector.
 constexpr int64_t shortestVector = 4;
 
-bool cpu::isTile(Value value) { return isa<RankedTensorType>(value.getType()); }
+bool cpu::isTile(Value value) { return isTileType(value.getType()); }
 
 bool cpu::isFusible(Operation *op) {
   if (!op || op->getNumResults() == 0 || !isTile(op->getResult(0)))
     return false;
   if (auto load = dyn_cast<LoadOp>(op))
     return !load.getIsVolatile();
-  return op->hasTrait<OpTrait::Elementwise>() ||
-         isa<arith::ConstantOp, IotaOp, SplatOp, BroadcastOp, ReshapeOp,
-             PermuteOp, SliceOp, ConcatOp, GatherOp, BlockLoadOp>(op);
+  if (auto constant = dyn_cast<arith::ConstantOp>(op))
+    return isa<DenseElementsAttr>(constant.getValue());
+  if (op->hasTrait<OpTrait::Elementwise>())
+    return llvm::all_of(op->getOperandTypes(), [](Type type) {
+      return isElementType(getElementTypeOrSelf(type));
+    });
+  return isa<IotaOp, SplatOp, BroadcastOp, ReshapeOp, PermuteOp, SliceOp,
+             ConcatOp, GatherOp, BlockLoadOp>(op);
 }
 
 bool cpu::isRoot(Operation *op) {
-  return isa<TileDialect>(op->getDialect()) && !isFusible(op) &&
+  return isa_and_present<TileDialect>(op->getDialect()) && !isFusible(op) &&
          llvm::any_of(op->getOperands(), isTile);
 }
 
