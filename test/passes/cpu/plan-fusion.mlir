@@ -1,5 +1,11 @@
 // RUN: kernel-opt %s --tilewright-cpu-plan-fusion | FileCheck %s
 
+// A very long chain is cut, so that later passes do not recurse deeply.
+// RUN: %python %S/Inputs/long_chain.py | kernel-opt --tilewright-cpu-plan-fusion \
+// RUN:   | FileCheck %s --check-prefix=CHAIN
+// CHAIN-COUNT-2: tile_cpu.alloc
+// CHAIN-NOT: tile_cpu.alloc
+
 !floats = tensor<8xf32>
 !ptr = !tile.ptr<f32>
 

@@ -1,0 +1,111 @@
+// RUN: split-file %s %t
+// DEFINE: %{lower} = --tilewright-cpu-matmul-to-vector
+// RUN: kernel-opt %t/plain.mlir %{lower}=features=avx2 \
+// RUN:   | FileCheck %t/plain.mlir --implicit-check-not=tile_cpu.matmul
+// RUN: kernel-opt %t/avx512.mlir %{lower}=features=avx512bw,avx512bf16,avx512vnni \
+// RUN:   | FileCheck %t/avx512.mlir
+// RUN: kernel-opt %t/neon.mlir %{lower}=features=neon,dotprod | FileCheck %t/neon.mlir
+// RUN: kernel-opt %t/foreign.mlir %{lower}=features=avx2,avxvnni --verify-diagnostics
+
+// The size of a block of registers is tuning, and is not checked.
+
+//--- plain.mlir
+!ptr = !tile.ptr<f32>
+
+// CHECK-LABEL: func @sums_stay_in_registers
+// CHECK-SAME: (%{{.*}}: !tile.ptr<f32>, %{{.*}}: !tile.ptr<f32>, %[[ACC:.*]]: !tile.ptr<f32>, %[[K:.*]]: i64)
+// CHECK: %[[OLD:.*]] = tile_cpu.load %[[ACC]] : !tile.ptr<f32>, vector<8xf32>
+// CHECK: %[[NEW:.*]] = scf.for {{.*}} to %[[K]] {{.*}} iter_args(%[[SUM:.*]] = %[[OLD]])
+// CHECK-DAG: %[[ROW:.*]] = tile_cpu.load
+// CHECK-DAG: %[[WORD:.*]] = vector.broadcast
+// CHECK: %[[NEXT:.*]] = vector.fma %[[WORD]], %[[ROW]], %[[SUM]]
+// CHECK-NOT: tile_cpu.store
+// CHECK: scf.yield %[[NEXT]]
+// CHECK: tile_cpu.store %[[ACC]], %[[NEW]]
+func.func @sums_stay_in_registers(%a: !ptr, %b: !ptr, %acc: !ptr, %k: i64) {
+  %one = arith.constant 1 : i64
+  tile_cpu.matmul f32 %a, %b into %acc shape [1, 8, 64] panel 8 within [%one, %one, %k]
+      : !ptr, !ptr, !ptr
+  return
+}
+
+// CHECK-LABEL: func @overwrite_starts_from_zero
+// CHECK-NOT: tile_cpu.load
+// CHECK: %[[ZERO:.*]] = arith.constant dense<0.000000e+00> : vector<8xf32>
+// CHECK: scf.for {{.*}} iter_args(%{{.*}} = %[[ZERO]])
+func.func @overwrite_starts_from_zero(%p: !ptr, %n: i64) {
+  tile_cpu.matmul f32 %p, %p into %p shape [1, 8, 64] panel 8 within [%n, %n, %n] overwrite
+      : !ptr, !ptr, !ptr
+  return
+}
+
+// CHECK-LABEL: func @loops_stop_at_what_is_needed
+// CHECK-SAME: %[[M:[a-z0-9]*]]: i64, %[[N:[a-z0-9]*]]: i64, %{{.*}}: i64)
+// CHECK-DAG: %[[COLUMNS:.*]] = arith.minsi %[[N]],
+// CHECK-DAG: scf.for {{.*}} to %[[COLUMNS]] step
+// CHECK-DAG: %[[ROWS:.*]] = arith.minsi %[[M]],
+// CHECK-DAG: scf.for {{.*}} to %[[ROWS]] step
+func.func @loops_stop_at_what_is_needed(%p: !ptr, %m: i64, %n: i64, %k: i64) {
+  tile_cpu.matmul f32 %p, %p into %p shape [128, 128, 64] panel 16 within [%m, %n, %k]
+      : !ptr, !ptr, !ptr
+  return
+}
+
+// CHECK-LABEL: func @pairs_of_shorts
+// CHECK: %[[PRODUCTS:.*]] = llvm.call_intrinsic "llvm.x86.avx2.pmadd.wd"
+// CHECK: arith.addi %{{.*}}, %[[PRODUCTS]]
+func.func @pairs_of_shorts(%p: !tile.ptr<i32>, %n: i64) {
+  tile_cpu.matmul i16 %p, %p into %p shape [1, 8, 4] panel 8 within [%n, %n, %n]
+      : !tile.ptr<i32>, !tile.ptr<i32>, !tile.ptr<i32>
+  return
+}
+
+// CHECK-LABEL: func @dot_stays
+// CHECK-NEXT: tile.dot
+func.func @dot_stays(%t: tensor<4x4xf32>) {
+  %r = tile.dot %t, %t, %t : tensor<4x4xf32>, tensor<4x4xf32> -> tensor<4x4xf32>
+  return
+}
+
+//--- avx512.mlir
+// CHECK-LABEL: func @pairs_of_bf16
+// CHECK: "llvm.x86.avx512bf16.dpbf16ps.512"{{.*}} (vector<16xf32>, vector<32xbf16>, vector<32xbf16>)
+func.func @pairs_of_bf16(%p: !tile.ptr<f32>, %n: i64) {
+  tile_cpu.matmul bf16 %p, %p into %p shape [1, 16, 4] panel 16 within [%n, %n, %n]
+      : !tile.ptr<f32>, !tile.ptr<f32>, !tile.ptr<f32>
+  return
+}
+
+// The product of the bias alone, 0x80808080, is taken off again.
+// CHECK-LABEL: func @biased_bytes
+// CHECK: -2139062144
+// CHECK: "llvm.x86.avx512.vpdpbusd.512"
+// CHECK: arith.subi %{{.*}} : vector<16xi32>
+func.func @biased_bytes(%p: !tile.ptr<i32>, %n: i64) {
+  tile_cpu.matmul i8 %p, %p into %p shape [1, 16, 4] panel 16 within [%n, %n, %n] biased
+      : !tile.ptr<i32>, !tile.ptr<i32>, !tile.ptr<i32>
+  return
+}
+
+//--- neon.mlir
+// CHECK-LABEL: func @signed_bytes
+// CHECK: "llvm.aarch64.neon.sdot"{{.*}} (vector<4xi32>, vector<16xi8>, vector<16xi8>)
+func.func @signed_bytes(%p: !tile.ptr<i32>, %n: i64) {
+  tile_cpu.matmul i8 %p, %p into %p shape [1, 4, 4] panel 4 within [%n, %n, %n]
+      : !tile.ptr<i32>, !tile.ptr<i32>, !tile.ptr<i32>
+  return
+}
+
+//--- foreign.mlir
+func.func @packed_for_another_cpu(%p: !tile.ptr<f32>, %q: !tile.ptr<i32>, %n: i64) {
+  // expected-error @below {{was packed for a CPU with other features}}
+  tile_cpu.matmul bf16 %p, %p into %p shape [1, 16, 4] panel 16 within [%n, %n, %n]
+      : !tile.ptr<f32>, !tile.ptr<f32>, !tile.ptr<f32>
+  // expected-error @below {{was packed for a CPU with other features}}
+  tile_cpu.matmul f32 %p, %p into %p shape [1, 12, 4] panel 12 within [%n, %n, %n]
+      : !tile.ptr<f32>, !tile.ptr<f32>, !tile.ptr<f32>
+  // expected-error @below {{was packed for a CPU with other features}}
+  tile_cpu.matmul i8 %q, %q into %q shape [1, 16, 4] panel 16 within [%n, %n, %n]
+      : !tile.ptr<i32>, !tile.ptr<i32>, !tile.ptr<i32>
+  return
+}
