@@ -13,6 +13,9 @@ using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::cpu;
 
+/// More than any machine holds, and few enough that sizes cannot overflow.
+constexpr uint64_t maxElements = uint64_t{1} << 40;
+
 namespace {
 struct Slot {
   int64_t begin;
@@ -51,6 +54,13 @@ static Operation *findLastUse(AllocOp buffer) {
     }
   }
   return last;
+}
+
+static WalkResult checkSize(AllocOp buffer) {
+  if (buffer.getElements() > maxElements)
+    return buffer.emitOpError("may hold at most ")
+           << maxElements << " elements";
+  return WalkResult::advance();
 }
 
 static int64_t getBytes(AllocOp buffer) {
@@ -97,6 +107,8 @@ static void clearOnFirstUse(func::FuncOp kernel, ArrayRef<int64_t> offsets) {
 namespace {
 struct AssignArenaPass : cpu::impl::AssignArenaPassBase<AssignArenaPass> {
   void runOnOperation() override {
+    if (getOperation().walk(checkSize).wasInterrupted())
+      return signalPassFailure();
     Layout layout;
     for (Block &block : getOperation().getBody())
       layout.place(block, {});

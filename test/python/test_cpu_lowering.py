@@ -144,6 +144,22 @@ def test_operands_that_differ_only_by_a_scale_or_by_gathered_rows():
     assert_array_equal(c, a[picks] @ b * scales[:, None, None])
 
 
+def test_operands_that_differ_only_by_what_the_loop_carries():
+    @tilewright.jit
+    def kernel(x, out, steps):
+        item, at = tl.program_id(0), tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)
+        lhs, rhs, acc = tl.load(x + item % 2 * 256 + at), x, tl.zeros((16, 16), tl.float32)
+        for step in range(steps):
+            acc = tl.dot(lhs, tl.load(rhs + at), acc)
+            lhs, rhs = tl.load(x + step * 256 + at), rhs + item % 3 * 256
+        tl.store(out + item * 256 + at, acc)
+
+    kernel[(24,)](x := draw(20, 16, 16), out := poison(24, 16, 16), 10)
+    for item in range(24):
+        lhs = x[[item % 2, *range(9)]]
+        assert_array_equal(out[item], (lhs @ x[np.arange(10) * (item % 3)]).sum(0))
+
+
 def test_product_in_place():
     @tilewright.jit
     def kernel(a, b, m, n):

@@ -1,4 +1,5 @@
-// RUN: kernel-opt %s --tilewright-cpu-assign-arena | FileCheck %s
+// RUN: kernel-opt %s --tilewright-cpu-assign-arena --split-input-file --verify-diagnostics \
+// RUN:   | FileCheck %s
 
 // The runtime owns the first 64 bytes. A buffer takes whole lines, and a spare one.
 
@@ -107,5 +108,13 @@ func.func @use_in_another_block_lasts_to_the_end() {
 func.func @persistent_buffer_stands_apart() {
   %kept = tile_cpu.alloc 16 persistent : !ptr
   %brief = tile_cpu.alloc 16 : !ptr
+  return
+}
+
+// -----
+
+func.func @size_that_would_overflow() {
+  // expected-error @below {{may hold at most 1099511627776 elements}}
+  %buffer = tile_cpu.alloc 4611686018427387904 : !tile.ptr<f32>
   return
 }
