@@ -3,7 +3,7 @@ mlir_tablegen(Passes.h.inc -gen-pass-decls -name TileToVector)
 add_public_tablegen_target(TilewrightTileToVectorIncGen)
 
 tilewright_library(TileToVector
-  SOURCES Combiners.cpp Coordinate.cpp LaneAccess.cpp LaneEvaluator.cpp Lanes.cpp LoopNest.cpp
+  SOURCES Atomics.cpp Combiners.cpp Coordinate.cpp LaneAccess.cpp LaneEvaluator.cpp Lanes.cpp LoopNest.cpp
           MatmulToVector.cpp Stores.cpp TilesToLoops.cpp
   DEPENDS TilewrightTileToVectorIncGen
   LINKS Tilewright::CPUPasses)

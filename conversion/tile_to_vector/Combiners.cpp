@@ -2,12 +2,15 @@
 
 #include "tilewright/conversion/tile_to_vector/internal/Roots.h"
 
-#include "llvm/ADT/TypeSwitch.h"
+#include <numeric>
 
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::cpu;
 using tile::ScalarBuilder;
+
+/// Up to this length, crossing the lanes is a large part of reducing a row.
+constexpr int64_t shortRowVectors = 32;
 
 /// Applies the region of `op` to two sets of lanes.
 static Values combine(const Lanes &lanes, Operation *op, ValueRange earlier,
@@ -55,7 +58,7 @@ static Values getZeros(const Lanes &lanes, Operation *op) {
 static Values combineRows(ScalarBuilder &b, Operation *op, unsigned axis,
                           LoopNest &nest, AffineMap index, AffineMap previous,
                           AffineMap current) {
-  ResultBuffers results(b, op);
+  ResultBuffers results(b, op->getResultTypes());
   nest.forEachRow([&](Values &row) {
     auto step = [&](LaneEvaluator &evaluator, Value, ValueRange) {
       Values next = evaluator.evaluate(MutableOperandRange(op), index);
@@ -117,7 +120,37 @@ static Values foldLanes(ScalarBuilder &b, tile::ReduceOp op, Values vectors,
   return vectors;
 }
 
-/// Reduces one row along the vector axis, to scalars.
+/// Reduces each of `rows`, a power of two of them, to one lane of the result.
+/// Two rows share each combination from the start, and ever more after that.
+static Values foldRows(ScalarBuilder &b, tile::ReduceOp op,
+                       SmallVector<Values> rows, int64_t count) {
+  // Each row is `width` neighbouring lanes of a vector.
+  for (int64_t width = count; width > 1; width /= 2) {
+    if (rows.size() == 1) {
+      rows.push_back(rows.front());
+      count /= 2;
+    }
+    Lanes lanes(b, count);
+    SmallVector<Values> merged;
+    for (size_t row = 0; row < rows.size(); row += 2) {
+      auto getHalves = [&](int64_t start) {
+        auto picks = llvm::map_to_vector(llvm::seq(count), [&](int64_t lane) {
+          return lane / (width / 2) * width + lane % (width / 2) + start;
+        });
+        Values halves;
+        for (auto [x, y] : llvm::zip_equal(rows[row], rows[row + 1]))
+          halves.push_back(lanes.shuffle(x, y, picks));
+        return halves;
+      };
+      Values low = getHalves(0), high = getHalves(width / 2);
+      merged.push_back(combine(lanes, op, low, high));
+    }
+    rows = merged;
+  }
+  return rows.front();
+}
+
+/// Reduces one row along the vector axis, to one register's lanes.
 static Values reduceRow(ScalarBuilder &b, tile::ReduceOp op, LoopNest &nest,
                         AffineMap index, ValueRange row) {
   TypedAttr identity = getIdentityValue(op);
@@ -135,10 +168,39 @@ static Values reduceRow(ScalarBuilder &b, tile::ReduceOp op, LoopNest &nest,
                        lanes, op, position, [&] { return Values(sums); }, next);
     return selectEach(lanes, evaluator.active, combined, sums);
   };
-  Values sums = nest.forEachVector(row, initial, step, [&](ValueRange sums) {
+  return nest.forEachVector(row, initial, step, [&](ValueRange sums) {
     return foldLanes(b, op, sums, nest.wideLanes, nest.lanes);
   });
-  return foldLanes(b, op, sums, nest.lanes, 1);
+}
+
+/// Reduces `group` rows, from `corner` on along the axis `across`, to a vector.
+static Values reduceRows(ScalarBuilder &b, tile::ReduceOp op, LoopNest &nest,
+                         AffineMap index, Values corner, unsigned across,
+                         int64_t group) {
+  std::array shape{group, nest.lanes};
+  ResultBuffers partial(
+      b, llvm::map_to_vector(op.getOperandTypes(), [&](Type type) -> Type {
+        return cast<RankedTensorType>(type).clone(shape);
+      }));
+  AffineMap identity = getIdentityIndex(shape, op.getContext());
+  Lanes lanes(b, nest.lanes);
+  auto getEvaluator = [&](Value row) {
+    return LaneEvaluator(
+        lanes,
+        {Coordinate::get(lanes, row), Coordinate::get(lanes, b.i64(0), 1, 1)},
+        {}, {});
+  };
+  Value first = corner[across];
+  b.loop(b.i64(0), b.i64(group), 1, [&](Value row) {
+    corner[across] = b.add(first, row);
+    LaneEvaluator evaluator = getEvaluator(row);
+    partial.write(evaluator, identity, reduceRow(b, op, nest, index, corner));
+  });
+  auto rows = llvm::map_to_vector(llvm::seq(group), [&](int64_t row) {
+    LaneEvaluator evaluator = getEvaluator(b.i64(row));
+    return partial.read(evaluator, identity);
+  });
+  return foldRows(b, op, rows, nest.lanes);
 }
 
 Values cpu::lowerRoot(ScalarBuilder &b, tile::ReduceOp op,
@@ -148,15 +210,29 @@ Values cpu::lowerRoot(ScalarBuilder &b, tile::ReduceOp op,
   LoopNest nest(b, op, index, unit);
   if (op.getAxis() != nest.vectorAxis)
     return combineRows(b, op, op.getAxis(), nest, index, kept, kept);
+  auto reduceToScalars = [&](ValueRange row) {
+    return foldLanes(b, op, reduceRow(b, op, nest, index, row), nest.lanes, 1);
+  };
   if (nest.shape.size() == 1)
-    return reduceRow(b, op, nest, index, b.i64(0));
+    return reduceToScalars(b.i64(0));
 
-  ResultBuffers results(b, op);
-  nest.forEachRow([&](Values &row) {
-    Values scalars = reduceRow(b, op, nest, index, row);
-    LaneEvaluator evaluator = nest.getEvaluator(row, op.getAxis(), 1, {}, {});
-    results.write(evaluator, kept, scalars);
-  });
+  ResultBuffers results(b, op.getResultTypes());
+  unsigned across = nest.shape.size() - 1;
+  across -= across == nest.vectorAxis;
+  int64_t group = std::gcd(nest.shape[across], nest.lanes);
+  if (nest.shape[nest.vectorAxis] > shortRowVectors * nest.lanes)
+    group = 1;
+  auto reduceGroups = [&](Values &row) {
+    b.loop(b.i64(0), b.i64(nest.shape[across]), group, [&](Value first) {
+      row[across] = first;
+      Values sums = group == 1
+                        ? reduceToScalars(row)
+                        : reduceRows(b, op, nest, index, row, across, group);
+      LaneEvaluator evaluator = nest.getEvaluator(row, across, group, {}, {});
+      results.write(evaluator, kept, sums);
+    });
+  };
+  nest.forEachRow(reduceGroups, across);
   return results.load(b);
 }
 
@@ -194,7 +270,7 @@ Values cpu::lowerRoot(ScalarBuilder &b, tile::ScanOp op,
   if (axis != nest.vectorAxis)
     return combineRows(b, op, axis, nest, index, getIndex(1), index);
 
-  ResultBuffers results(b, op);
+  ResultBuffers results(b, op->getResultTypes());
   Lanes lanes(b, nest.lanes);
   auto step = [&](LaneEvaluator &evaluator, Value position, ValueRange before) {
     Values local = scanLanes(

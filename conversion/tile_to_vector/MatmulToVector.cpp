@@ -28,8 +28,14 @@ public:
   void build();
 
 private:
+  /// A line to prefetch at each step along K: `address + k * stride`.
+  struct Sweep {
+    Value address, stride;
+  };
+
+  Sweep getSweep(Value block);
   void buildBlock(Value rhs, Value row, Value column, int64_t rows);
-  Values sumAlongDepth(Value rhs, ValueRange initial,
+  Values sumAlongDepth(Value rhs, ValueRange initial, Sweep sweep,
                        function_ref<Value(int64_t row, Value k)> getLhs);
   Value multiplyAdd(Value lhs, Value rhs, Value sum);
   Value load(Value base, int64_t offset);
@@ -42,6 +48,7 @@ private:
   Lanes lanes;
   /// Vectors across a panel.
   int64_t vectors;
+  int64_t blockRows = std::min(height, unit.getAccumulatorRows(vectors));
   /// What the bias of `lhs` adds to each column of the current panel.
   Values excess;
 };
@@ -93,11 +100,38 @@ Value MatmulBuilder::load(Value base, int64_t offset) {
                         Value(), Value());
 }
 
+/// Deals out the stretches that lie ahead, a column of lines to each block.
+MatmulBuilder::Sweep MatmulBuilder::getSweep(Value block) {
+  if (op.getAhead().empty())
+    return {};
+  Sweep sweep{tile::PtrCastOp::create(b, b.getI64Type(), op.getAcc()),
+              b.i64(0)};
+  for (auto [number, lines] : llvm::enumerate(op.getAheadLines())) {
+    ValueRange stretch = op.getAhead().slice(3 * number, 3);
+    Value stride = stretch[1];
+    Value sweeps =
+        b.mul(b.div(b.add(stretch[2], capacity - 1), capacity), lines);
+    Value start = b.add(b.mul(b.mul(b.div(block, lines), capacity), stride),
+                        b.mul(b.rem(block, lines), cacheLineBytes));
+    Value isTurn = b.compare(arith::CmpIPredicate::ult, block, sweeps);
+    sweep = {b.select(isTurn, b.add(stretch[0], start), sweep.address),
+             b.select(isTurn, stride, sweep.stride)};
+    block = b.sub(block, sweeps);
+  }
+  return sweep;
+}
+
 /// The inner loop. `initial` holds `vectors` sums for each row.
 Values
-MatmulBuilder::sumAlongDepth(Value rhs, ValueRange initial,
+MatmulBuilder::sumAlongDepth(Value rhs, ValueRange initial, Sweep sweep,
                              function_ref<Value(int64_t row, Value k)> getLhs) {
   return b.loop(b.i64(0), op.getDepth(), 1, initial, [&](Value k, Values sums) {
+    if (sweep.address)
+      PrefetchOp::create(
+          b,
+          tile::PtrCastOp::create(b, rhs.getType(),
+                                  b.add(sweep.address, b.mul(k, sweep.stride))),
+          /*level=*/2);
     Value words = b.advance(rhs, b.mul(k, panel));
     Values columns;
     for (int64_t vector : llvm::seq(vectors))
@@ -127,7 +161,10 @@ void MatmulBuilder::buildBlock(Value rhs, Value row, Value column,
                                   : load(acc, getOffset(i));
     sums.push_back(excess.empty() ? sum : b.sub(sum, excess[i % vectors]));
   }
-  sums = sumAlongDepth(rhs, sums, [&](int64_t i, Value k) -> Value {
+  Value blocks = b.div(b.add(op.getRows(), blockRows - 1), blockRows);
+  Sweep sweep = getSweep(
+      b.add(b.mul(b.div(column, panel), blocks), b.div(row, blockRows)));
+  sums = sumAlongDepth(rhs, sums, sweep, [&](int64_t i, Value k) -> Value {
     return tile::LoadOp::create(
         b, b.advance(b.advance(lhs, k), b.i64(i * capacity)));
   });
@@ -137,14 +174,13 @@ void MatmulBuilder::buildBlock(Value rhs, Value row, Value column,
 }
 
 void MatmulBuilder::build() {
-  int64_t blockRows = std::min(height, unit.getAccumulatorRows(vectors));
   int64_t evenRows = height - height % blockRows;
   // Panels are outermost, so that one stays in the cache for every block.
   b.loop(b.i64(0), b.min(op.getColumns(), width), panel, [&](Value column) {
     Value rhs = b.advance(op.getRhs(), b.mul(column, capacity));
     if (op.getBiased())
       excess = sumAlongDepth(
-          rhs, Values(vectors, b.zero(lanes.getVectorType(word))),
+          rhs, Values(vectors, b.zero(lanes.getVectorType(word))), {},
           [&](int64_t, Value) { return b.constant(word, 0x80808080); });
     b.loop(b.i64(0), b.min(op.getRows(), evenRows), blockRows,
            [&](Value row) { buildBlock(rhs, row, column, blockRows); });

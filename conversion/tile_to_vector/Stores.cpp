@@ -7,15 +7,15 @@ using namespace tilewright;
 using namespace tilewright::cpu;
 using tile::ScalarBuilder;
 
-ResultBuffers::ResultBuffers(ScalarBuilder &b, Operation *op) : op(op) {
-  for (Type type : op->getResultTypes())
+ResultBuffers::ResultBuffers(ScalarBuilder &b, TypeRange types) : types(types) {
+  for (Type type : types)
     buffers.emplace_back(b, type);
 }
 
 Values ResultBuffers::read(LaneEvaluator &evaluator, AffineMap index) const {
   ScalarBuilder &b = evaluator.lanes.b;
   Values values;
-  for (auto [buffer, type] : llvm::zip_equal(buffers, op->getResultTypes())) {
+  for (auto [buffer, type] : llvm::zip_equal(buffers, types)) {
     const tile::BlockView &view = buffer.getView();
     Value value = evaluator.locate(view, index)
                       .read(evaluator.lanes,

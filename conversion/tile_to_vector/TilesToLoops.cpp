@@ -15,12 +15,10 @@ using namespace tilewright;
 using namespace tilewright::cpu;
 using tile::ScalarBuilder;
 
-/// Builds loops that pass the lanes of `op`'s operands to `compute`, and keep
-/// what it returns as the op's results.
-static Values mapLanes(ScalarBuilder &b, Operation *op, const VectorUnit &unit,
-                       function_ref<Values(LaneEvaluator &, Values)> compute) {
+Values cpu::mapLanes(ScalarBuilder &b, Operation *op, const VectorUnit &unit,
+                     function_ref<Values(LaneEvaluator &, Values)> compute) {
   AffineMap index = getIdentityIndex(getRootShape(op), op->getContext());
-  ResultBuffers results(b, op);
+  ResultBuffers results(b, op->getResultTypes());
   LoopNest(b, op, index, unit).forEachVector([&](LaneEvaluator &evaluator) {
     Values values =
         compute(evaluator, evaluator.evaluate(MutableOperandRange(op), index));
@@ -64,7 +62,8 @@ static Values lowerHistogram(ScalarBuilder &b, tile::HistogramOp op,
 static Values lowerAnyRoot(ScalarBuilder &b, Operation *root,
                            const VectorUnit &unit) {
   return TypeSwitch<Operation *, Values>(root)
-      .Case<tile::BlockStoreOp, tile::StoreOp, tile::ReduceOp, tile::ScanOp>(
+      .Case<tile::BlockStoreOp, tile::StoreOp, tile::AtomicRMWOp,
+            tile::ReduceOp, tile::ScanOp>(
           [&](auto op) { return lowerRoot(b, op, unit); })
       .Case([&](tile::AssertOp op) { return lowerAssert(b, op, unit); })
       .Case([&](tile::HistogramOp op) { return lowerHistogram(b, op, unit); })
@@ -80,7 +79,7 @@ static Values lowerAnyRoot(ScalarBuilder &b, Operation *root,
                         });
       })
       .Default([&](Operation *op) {
-        // Atomics and volatile loads, an element at a time.
+        // Exchanges and volatile loads, an element at a time.
         return mapLanes(b, op, unit,
                         [&](LaneEvaluator &evaluator, const Values &in) {
                           return evaluator.lanes.apply(op, in);

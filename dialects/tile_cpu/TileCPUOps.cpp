@@ -35,6 +35,10 @@ LogicalResult MatmulOp::verify() {
                          (sum.isF64() && operand.isF64());
   if (!fills) // matmul C2
     return emitOpError("cannot sum groups of ") << operand << " into " << sum;
+  if (getAhead().size() != 3 * getAheadLines().size() ||
+      llvm::any_of(getAheadLines(), [](int64_t lines) { return lines < 1; }))
+    return emitOpError("needs an address, a stride, a number of rows and a "
+                       "positive number of lines for each stretch"); // C3
   return success();
 }
 

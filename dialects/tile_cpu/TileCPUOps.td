@@ -6,6 +6,7 @@
 include "mlir/IR/BuiltinAttributes.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "tilewright/dialects/tile/TileDialect.td"
+include "tilewright/dialects/tile/TileEnums.td"
 
 def TileCPU_Dialect : Dialect {
   let name = "tile_cpu";
@@ -67,17 +68,26 @@ def TileCPU_MatmulOp : TileCPU_Op<"matmul"> {
 
     With `biased`, the bytes of `lhs` are stored with 128 added, for the x86
     instruction that takes one unsigned operand.
+
+    `ahead` lists memory that will be needed next, to be prefetched between the
+    multiplications. Each stretch is an address, a stride in bytes and a number
+    of rows, and its entry in `ahead_lines` is the cache lines in a row.
+    - (C3) `ahead` has three values for each of `ahead_lines`, which are
+      positive.
   }];
   let arguments = (ins Arg<Tile_PointerType, "", [MemRead]>:$lhs,
                        Arg<Tile_PointerType, "", [MemRead]>:$rhs,
                        Arg<Tile_PointerType, "", [MemRead, MemWrite]>:$acc,
                        I64:$rows, I64:$columns, I64:$depth,
+                       Variadic<I64>:$ahead,
+                       DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$ahead_lines,
                        DenseI64ArrayAttr:$shape, I64Attr:$panel,
                        TypeAttr:$operand_type, UnitAttr:$overwrite,
                        UnitAttr:$biased);
   let assemblyFormat = [{
     $operand_type $lhs `,` $rhs `into` $acc `shape` $shape `panel` $panel
     `within` `[` $rows `,` $columns `,` $depth `]`
+    (`ahead` `[` $ahead^ `]` `lines` $ahead_lines)?
     oilist(`overwrite` $overwrite | `biased` $biased)
     attr-dict `:` qualified(type($lhs)) `,` qualified(type($rhs)) `,`
     qualified(type($acc))
@@ -135,6 +145,23 @@ def TileCPU_StoreOp : TileCPU_AccessOp<"store", "value"> {
   let assemblyFormat = [{
     $base (`[` $offsets^ `:` type($offsets) `]`)? `,` $value (`mask` $mask^)?
     attr-dict `:` qualified(type($base)) `,` type($value)
+  }];
+}
+
+def TileCPU_AtomicAddOp : TileCPU_Op<"atomic_add"> {
+  let summary = "Atomically adds a vector of floats to memory";
+  let description = [{
+    `base` must be aligned to the size of the vector, which the processor must
+    be able to compare and exchange at once.
+
+    Example: `tile_cpu.atomic_add %p, %v relaxed : !tile.ptr<f32>, vector<4xf32>`.
+  }];
+  let arguments = (ins Arg<Tile_PointerType, "", [MemRead, MemWrite]>:$base,
+                       FixedVectorOfRankAndType<[1], [F32, F64]>:$value,
+                       Tile_MemoryOrder:$order);
+  let assemblyFormat = [{
+    $base `,` $value $order attr-dict `:` qualified(type($base)) `,`
+    type($value)
   }];
 }
 

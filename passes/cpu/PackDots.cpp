@@ -21,6 +21,9 @@ using tile::ScalarBuilder;
 /// How many words along K a loop gathers before it multiplies. More would push
 /// a panel out of the first-level cache; fewer spend the time on moving `acc`.
 constexpr int64_t gatheredDepth = 128;
+/// What a kernel's caches of packed operands share. For one dot, it holds a
+/// band of eight of each operand, at 128 by 4,096 floats.
+constexpr int64_t kernelCacheBytes = int64_t{32} << 20;
 
 /// The one store that all of `tile` flows into, element by element, or null.
 static tile::BlockStoreOp findOnlyStore(Value tile) {
@@ -110,8 +113,8 @@ namespace {
 class AccumulatingDot {
 public:
   AccumulatingDot(ScalarBuilder &b, scf::ForOp loop, tile::DotOp op,
-                  PackedDot &dot)
-      : b(b), loop(loop), op(op), dot(dot) {}
+                  PackedDot &dot, int64_t cacheBytes)
+      : b(b), loop(loop), op(op), dot(dot), cacheBytes(cacheBytes) {}
 
   void lower(bool remarks);
 
@@ -123,7 +126,8 @@ private:
     std::optional<CacheEntry> cached;
   };
 
-  Destination prepare(Value operand, OpFoldResult needed, int64_t batchWords);
+  Destination prepare(Value operand, OpFoldResult needed, int64_t batchWords,
+                      Value mayFill);
   Value pack(const Destination &destination, Value batch,
              function_ref<void(Value)> packInto);
 
@@ -131,13 +135,16 @@ private:
   scf::ForOp loop;
   tile::DotOp op;
   PackedDot &dot;
+  /// For each operand.
+  int64_t cacheBytes;
   SmallVector<Block *> skippable;
 };
 } // namespace
 
 AccumulatingDot::Destination AccumulatingDot::prepare(Value operand,
                                                       OpFoldResult needed,
-                                                      int64_t batchWords) {
+                                                      int64_t batchWords,
+                                                      Value mayFill) {
   Destination destination{batchWords, dot.allocate(batchWords)};
   std::optional<SetVector<Value>> key = findCacheKey(loop, operand);
   if (!key || loop.getUnsignedCmp())
@@ -153,7 +160,8 @@ AccumulatingDot::Destination AccumulatingDot::prepare(Value operand,
   lastStep = b.createOrFold<arith::MinUIOp>(lastStep, b.i64(INT32_MAX));
   Value batches = b.add(b.div(lastStep, dot.steps), 1);
   destination.cached =
-      lookUp(b, key->getArrayRef(), b.mul(batches, batchWords), dot.wordType);
+      lookUp(b, cacheBytes, key->getArrayRef(), b.mul(batches, batchWords),
+             dot.wordType, mayFill);
   return destination;
 }
 
@@ -183,8 +191,12 @@ void AccumulatingDot::lower(bool remarks) {
   dot.steps = llvm::divideCeil(gatheredDepth, dot.depth);
   b.setInsertionPoint(loop);
   limitToStore(b, dot, result);
-  Destination lhs = prepare(op.getLhs(), dot.neededRows, dot.getLhsWords());
-  Destination rhs = prepare(op.getRhs(), dot.neededColumns, dot.getRhsWords());
+  // A thin tile is either at an edge, and has wide neighbours to fill the
+  // cache, or is all of its product, and has nobody to share with.
+  Destination lhs = prepare(op.getLhs(), dot.neededRows, dot.getLhsWords(),
+                            b.gt(b.i64(dot.neededColumns), dot.columns / 2));
+  Destination rhs = prepare(op.getRhs(), dot.neededColumns, dot.getRhsWords(),
+                            b.gt(b.i64(dot.neededRows), dot.rows / 2));
   if (remarks && !(lhs.cached && rhs.cached))
     emitRemark(op.getLoc())
         << "each program packs this dot's operands afresh: the kernel writes "
@@ -208,8 +220,23 @@ void AccumulatingDot::lower(bool remarks) {
                            b.sub(loop.getUpperBound(), loop.getInductionVar()),
                            loop.getStep());
   b.when(b.either(isLast, b.eq(words, dot.getCapacity())), [&] {
+    Lookahead ahead;
+    Value goesOn = b.negate(isLast);
+    unsigned rank = op.getType().getRank();
+    for (auto [to, operand, axis] : {std::tuple(&rhs, op.getRhs(), rank - 2),
+                                     std::tuple(&lhs, op.getLhs(), rank - 1)})
+      ahead.addContinuation(
+          b,
+          b.both(goesOn, to->cached ? b.negate(to->cached->isFilled) : Value()),
+          operand, axis, dot.steps);
+    for (auto [to, current] : {std::pair(&rhs, rhsBatch), {&lhs, lhsBatch}})
+      if (to->cached)
+        ahead.addContiguous(b, b.both(goesOn, to->cached->isUsed),
+                            b.advance(current, b.i64(to->batchWords)),
+                            to->batchWords *
+                                tile::getElementBytes(dot.wordType));
     dot.multiply(lhsBatch, rhsBatch, acc.getView().base, words,
-                 /*overwrite=*/false);
+                 /*overwrite=*/false, ahead);
   });
   op.replaceAllUsesWith(b.add(step, 1));
   op.erase();
@@ -232,7 +259,9 @@ struct PackDotsPass : cpu::impl::PackDotsPassBase<PackDotsPass> {
       scf::ForOp loop = getAccumulatingLoop(op);
       if (loop && op.getType().getElementType() == dot.wordType &&
           !hasInvariantOperand(op))
-        AccumulatingDot(b, loop, op, dot).lower(remarks);
+        AccumulatingDot(b, loop, op, dot,
+                        kernelCacheBytes / 2 / std::ssize(dots))
+            .lower(remarks);
       else
         lowerAlone(b, op, dot);
     }

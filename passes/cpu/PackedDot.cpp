@@ -187,7 +187,7 @@ void PackedDot::packRhs(Value buffer, Value first) const {
 }
 
 void PackedDot::multiply(Value lhs, Value rhs, Value acc, Value words,
-                         bool overwrite) const {
+                         bool overwrite, const Lookahead &ahead) const {
   int64_t capacity = getCapacity();
   b.loop(b.i64(0), b.i64(llvm::product_of(batch)), 1, [&](Value item) {
     auto at = [&](Value buffer, int64_t size) {
@@ -195,7 +195,7 @@ void PackedDot::multiply(Value lhs, Value rhs, Value acc, Value words,
     };
     MatmulOp::create(b, at(lhs, rows * capacity), at(rhs, capacity * columns),
                      at(acc, rows * columns), b.i64(neededRows),
-                     b.i64(neededColumns), words,
+                     b.i64(neededColumns), words, ahead.stretches, ahead.lines,
                      ArrayRef<int64_t>{rows, columns, capacity}, panel,
                      operandType, overwrite, isBiased);
   });

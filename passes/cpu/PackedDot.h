@@ -4,7 +4,7 @@
 #define TILEWRIGHT_PASSES_CPU_PACKEDDOT_H
 
 #include "tilewright/dialects/tile_cpu/TileCPUOps.h"
-#include "tilewright/passes/ScalarBuilder.h"
+#include "tilewright/passes/cpu/Lookahead.h"
 #include "tilewright/passes/cpu/VectorUnit.h"
 
 namespace tilewright::cpu {
@@ -27,8 +27,8 @@ public:
   /// Stores an operand into `buffer`, from word `first` along K.
   void packLhs(Value buffer, Value first) const;
   void packRhs(Value buffer, Value first) const;
-  void multiply(Value lhs, Value rhs, Value acc, Value words,
-                bool overwrite) const;
+  void multiply(Value lhs, Value rhs, Value acc, Value words, bool overwrite,
+                const Lookahead &ahead = {}) const;
 
   /// To and from the accumulator's padded shape and working type.
   mlir::RankedTensorType getSumType() const;

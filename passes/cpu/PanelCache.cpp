@@ -12,9 +12,6 @@ using namespace tilewright;
 using namespace tilewright::cpu;
 using tile::ScalarBuilder;
 
-/// About a core's share of a last-level cache, beyond which reading the packed
-/// copy is no faster than packing again.
-constexpr int64_t cacheBytes = int64_t{6} << 20;
 constexpr int64_t maxEntries = 32;
 constexpr size_t maxKeySize = 16;
 
@@ -105,8 +102,9 @@ static Value getBits(ScalarBuilder &b, Value value) {
       b.getIntegerType(type.getIntOrFloatBitWidth()), value));
 }
 
-CacheEntry cpu::lookUp(ScalarBuilder &b, ArrayRef<Value> key, Value words,
-                       Type wordType) {
+CacheEntry cpu::lookUp(ScalarBuilder &b, int64_t cacheBytes,
+                       ArrayRef<Value> key, Value words, Type wordType,
+                       Value mayFill) {
   // The table is a header, and then for each entry a flag and a key.
   enum Header : uint8_t { EntryWords, Insertions, Misses, HeaderSize };
   int64_t recordSize = 1 + std::ssize(key);
@@ -148,7 +146,7 @@ CacheEntry cpu::lookUp(ScalarBuilder &b, ArrayRef<Value> key, Value words,
   // After a whole round of misses, filling only pollutes the processor's
   // caches. Keys are still recorded, so that a repeat starts it again.
   Value misses = b.select(isKnown, b.i64(0), b.add(read(table, Misses), 1));
-  Value isUsed = b.le(misses, entries);
+  Value isUsed = b.either(isFilled, b.both(mayFill, b.le(misses, entries)));
   write(table, EntryWords, words);
   write(table, Insertions, b.select(isKnown, insertions, b.add(insertions, 1)));
   write(table, Misses, misses);

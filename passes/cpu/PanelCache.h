@@ -35,8 +35,10 @@ struct CacheEntry {
 };
 
 /// Builds a new cache, and a search of it for an entry of `words` under `key`.
-CacheEntry lookUp(tile::ScalarBuilder &b, llvm::ArrayRef<mlir::Value> key,
-                  mlir::Value words, mlir::Type wordType);
+/// Unless `mayFill` holds, an entry that is not yet filled goes unused.
+CacheEntry lookUp(tile::ScalarBuilder &b, int64_t cacheBytes,
+                  llvm::ArrayRef<mlir::Value> key, mlir::Value words,
+                  mlir::Type wordType, mlir::Value mayFill);
 
 /// Moves the ops that serve only `branch` into it from the block around it,
 /// which must write nothing that they read but their own staging buffers.

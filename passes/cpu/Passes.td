@@ -5,6 +5,19 @@
 
 include "tilewright/passes/cpu/PassBase.td"
 
+def OrderProgramsPass : CPUFunctionPass<"order-programs"> {
+  let summary = "Have consecutive programs walk along rows of memory";
+  let description = [{
+    Programs run with the grid's first axis fastest. If it is the second axis
+    that moves most of the kernel's tiles along their rows, this renumbers the
+    programs so that the second is fastest. Each position still occurs once.
+
+    A kernel that could tell is left alone: one that prints, asserts, reads an
+    atomic's result or has a volatile load. So is one with a dot, whose author
+    chose the order for reuse.
+  }];
+}
+
 def StageAccessesPass : CPUFunctionPass<"stage-accesses"> {
   let summary = "Make guarded accesses unconditional, by way of a buffer";
   let description = [{

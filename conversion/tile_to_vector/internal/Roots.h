@@ -8,10 +8,10 @@
 
 namespace tilewright::cpu {
 
-/// A buffer for each of an op's results, which its loops fill.
+/// A buffer for each of several tiles, which loops fill.
 class ResultBuffers {
 public:
-  ResultBuffers(tile::ScalarBuilder &b, mlir::Operation *op);
+  ResultBuffers(tile::ScalarBuilder &b, mlir::TypeRange types);
 
   Values read(LaneEvaluator &evaluator, mlir::AffineMap index) const;
   void write(LaneEvaluator &evaluator, mlir::AffineMap index,
@@ -20,15 +20,23 @@ public:
   Values load(tile::ScalarBuilder &b) const;
 
 private:
-  mlir::Operation *op;
+  llvm::SmallVector<mlir::Type> types;
   llvm::SmallVector<TileBuffer> buffers;
 };
+
+/// Builds loops that pass the lanes of `op`'s operands to `compute`, and keep
+/// what it returns as the op's results.
+Values mapLanes(tile::ScalarBuilder &b, mlir::Operation *op,
+                const VectorUnit &unit,
+                llvm::function_ref<Values(LaneEvaluator &, Values)> compute);
 
 // Each builds loops at `b`, and returns what replaces the op's results.
 
 Values lowerRoot(tile::ScalarBuilder &b, tile::BlockStoreOp op,
                  const VectorUnit &unit);
 Values lowerRoot(tile::ScalarBuilder &b, tile::StoreOp op,
+                 const VectorUnit &unit);
+Values lowerRoot(tile::ScalarBuilder &b, tile::AtomicRMWOp op,
                  const VectorUnit &unit);
 Values lowerRoot(tile::ScalarBuilder &b, tile::ReduceOp op,
                  const VectorUnit &unit);

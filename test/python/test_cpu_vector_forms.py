@@ -1,0 +1,56 @@
+"""Values through the forms that the CPU picks for speed."""
+
+import numpy as np
+import pytest
+
+import tilewright
+import tilewright.language as tl
+
+
+@tilewright.jit
+def sum_columns(x, out, M, N, stride, BM: tl.constexpr, BN: tl.constexpr):
+    m = tl.program_id(0) * BM + tl.arange(0, BM)[:, None]
+    n = tl.program_id(1) * BN + tl.arange(0, BN)
+    tile = tl.load(x + m * N + n[None, :], mask=(m < M) & (n[None, :] < N), other=0)
+    tl.atomic_add(out + n * stride, tl.sum(tile, axis=0), mask=n < N)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("shift", "stride"), [(0, 1), (1, 1), (0, 2), (0, 0)])
+def test_atomic_adds_at_any_alignment_and_stride(dtype, shift, stride):
+    x = np.random.default_rng(0).integers(-9, 9, (300, 43)).astype(dtype)
+    out, want = np.zeros((2, 100), dtype)
+    sum_columns[(38, 3)](x, out[shift:], *x.shape, stride, 8, 16)
+    np.add.at(want, shift + np.arange(43) * stride, x.sum(axis=0))
+    np.testing.assert_array_equal(out, want)
+
+
+@tilewright.jit
+def record_positions(out, BLOCK: tl.constexpr):
+    x, y, z = tl.program_id(0), tl.program_id(1), tl.program_id(2)
+    row = (z * tl.num_programs(0) + x) * tl.num_programs(1) * BLOCK
+    tl.store(out + row + y * BLOCK + tl.arange(0, BLOCK), 100 * x + 10 * y + z)
+
+
+def test_renumbered_programs_cover_the_grid():
+    out = np.full((2, 5, 3, 8), -1, np.int32)
+    record_positions[(5, 3, 2)](out, 8)
+    z, x, y, _ = np.indices(out.shape)
+    np.testing.assert_array_equal(out, 100 * x + 10 * y + z)
+
+
+@tilewright.jit
+def reduce_rows(x, sums, places, M: tl.constexpr, N: tl.constexpr):
+    m = tl.arange(0, M)
+    tile = tl.load(x + m[:, None] * N + tl.arange(0, N)[None, :])
+    tl.store(sums + m, tl.sum(tile, axis=1))
+    tl.store(places + m, tl.argmax(tile, axis=1))
+
+
+@pytest.mark.parametrize("shape", [(2, 64), (12, 37), (32, 4), (48, 16), (7, 16)])
+def test_short_rows_are_reduced_together(shape):
+    x = np.random.default_rng(0).integers(-9, 9, shape).astype(np.float32)
+    sums, places = np.empty(len(x), np.float32), np.empty(len(x), np.int32)
+    reduce_rows[(1,)](x, sums, places, *shape)
+    np.testing.assert_array_equal(sums, x.sum(axis=1))
+    np.testing.assert_array_equal(places, x.argmax(axis=1))
