@@ -57,7 +57,8 @@ class Worker:
         self._cases_left -= 1
         try:
             self._connection.send(case)
-            if self._connection.poll(TIMEOUT_SECONDS):
+            # A second at a time, so that suspending the whole run is no timeout.
+            if any(self._connection.poll(1) for _ in range(TIMEOUT_SECONDS)):
                 result: Failure | None = self._connection.recv()
                 return result
             failure = Failure("timeout", f"no answer in {TIMEOUT_SECONDS} s")
