@@ -30,6 +30,11 @@ def _summands(input: Operand, dtype: dtypes.dtype | None) -> tensor:
     return input if dtype is None else input.to(dtype)
 
 
+def _accumulated_in_float32(input: tensor, accumulate: Callable[[tensor], Any]) -> Any:
+    """Rounds a narrow float's totals once. A running sum in its own type would soon stall."""
+    return accumulate(widen(input) if input.dtype.is_floating() else input).to(input.dtype)
+
+
 @method
 def sum(
     input: Operand,
@@ -38,7 +43,9 @@ def sum(
     dtype: dtypes.dtype | None = None,
 ) -> Any:
     """The sum along `axis`, or of everything. The elements are first cast to `dtype`."""
-    return reduce(_summands(input, dtype), axis, operator.add, keep_dims)
+    return _accumulated_in_float32(
+        _summands(input, dtype), lambda x: reduce(x, axis, operator.add, keep_dims)
+    )
 
 
 @method
@@ -133,13 +140,18 @@ def cumsum(
     input: Operand, axis: int = 0, reverse: bool = False, dtype: dtypes.dtype | None = None
 ) -> Any:
     """Running sums. The elements are first cast to `dtype`."""
-    return associative_scan(_summands(_lift_bfloat16(input), dtype), axis, operator.add, reverse)
+    return _accumulated_in_float32(
+        _summands(_lift_bfloat16(input), dtype),
+        lambda x: associative_scan(x, axis, operator.add, reverse),
+    )
 
 
 @method
 def cumprod(input: Operand, axis: int = 0, reverse: bool = False) -> Any:
     """Running products."""
-    return associative_scan(_lift_bfloat16(input), axis, operator.mul, reverse)
+    return _accumulated_in_float32(
+        _lift_bfloat16(input), lambda x: associative_scan(x, axis, operator.mul, reverse)
+    )
 
 
 @method

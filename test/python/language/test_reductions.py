@@ -46,6 +46,13 @@ def test_standard_reductions_and_scans(dtype):
     check(cases, x=x)
 
 
+@each("dtype", [tl.float16, tl.bfloat16])
+def test_long_sums_of_narrow_floats_do_not_stall(dtype):
+    x = array(np.ones((4096, 3)), dtype)
+    running = array(np.ones(x.shape).cumsum(0), dtype)
+    check({"tl.sum(x, 0)": running[-1], "tl.cumsum(x, 0, dtype=x.dtype)": running}, x=x)
+
+
 @each("axis", [0, 1, 2, None])
 def test_any_axis_can_be_reduced_or_kept(axis):
     x = draw_small(tl.int32, (3, 5, 6))
