@@ -74,6 +74,8 @@ class _Runtime(_Group):
     debug = _flag("TRITON_DEBUG")
     launch_enter_hook: Callable[..., object] | None = HookChain()
     launch_exit_hook: Callable[..., object] | None = HookChain(reversed=True)
+    jit_cache_hook: Callable[..., object] | None = None
+    jit_post_compile_hook: Callable[..., object] | None = None
 
     def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, value)
@@ -82,6 +84,7 @@ class _Runtime(_Group):
 
 class _Compilation(_Group):
     always_compile = _flag("TRITON_ALWAYS_COMPILE")
+    allow_non_constexpr_globals = _flag("TRITON_ALLOW_NON_CONSTEXPR_GLOBALS")
     dump_dir = _text("TILEWRIGHT_DUMP_DIR")
     remarks = _flag("TILEWRIGHT_REMARKS")
 

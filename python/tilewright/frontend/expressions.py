@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from tilewright.language import loops
-from tilewright.language.constants import unwrap
+from tilewright.language.constants import JITCallable, unwrap
 from tilewright.language.context import inside
 from tilewright.language.dtypes import int1
 from tilewright.language.elementwise import where
+from tilewright.language.program import static_assert
 from tilewright.language.tensors import tensor
 
 from .merging import Path, merge
@@ -89,7 +90,14 @@ class ExpressionCompiler:
             raise Unsupported(op)
         if isinstance(op, ast.Pow) and any(isinstance(each, tensor) for each in operands):
             raise Unsupported("`**` on a run-time value (use libdevice.pow)")
-        return unwrap(OPERATORS[type(op)](*operands))
+        return self.operate(OPERATORS[type(op)], *operands)
+
+    def operate(self, function: Callable[..., Any], *operands: Any) -> Any:
+        """Applies one of Python's operators, which an aggregate may define by a jit method."""
+        method = getattr(type(operands[0]), f"__{function.__name__.rstrip('_')}__", None)
+        if isinstance(method, JITCallable):
+            return self.kernel.call(method, operands, {})
+        return unwrap(function(*operands))
 
     def visit_all(self, nodes: Iterable[ast.expr]) -> tuple[Any, ...]:
         values: list[Any] = []
@@ -128,7 +136,7 @@ class ExpressionCompiler:
         self.locate(node)
         if isinstance(owner, tuple) and isinstance(key, tensor):
             raise TypeError(f"a tuple's index must be known at compile time, but found {key}")
-        return unwrap(owner[key])
+        return self.operate(operator.getitem, owner, key)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
         return self.apply(node, node.op, self.visit(node.operand))
@@ -191,6 +199,8 @@ class ExpressionCompiler:
         return self.call(self.visit(node.func), node)
 
     def call(self, function: Any, node: ast.Call) -> Any:
+        if function is static_assert and node.args and self.visit_all(node.args[:1])[0]:
+            return None  # Its message need be valid only if it fails.
         args = self.visit_all(node.args)
         kwargs: dict[str, Any] = {}
         for keyword in node.keywords:

@@ -8,6 +8,7 @@ from enum import EnumType
 from types import ModuleType
 from typing import Any
 
+from tilewright import knobs
 from tilewright.language import loops
 from tilewright.language.constants import JITCallable, base_value, constexpr, field_names, unwrap
 from tilewright.language.context import is_builtin
@@ -38,6 +39,12 @@ def _extremum(fold: Callable[..., Any], emit: Callable[..., tensor]) -> Callable
     return function
 
 
+def _print(*args: Any, hex: bool = False) -> None:
+    """Needs no prefix, since Triton's interpreter leaves `print` to Python."""
+    prefixed: tuple[Any, ...] = args if args and isinstance(args[0], str) else ("", *args)
+    device_print(*prefixed, hex=hex)
+
+
 def _isinstance(value: Any, classes: Any) -> bool:
     return isinstance(value, classes) or (
         isinstance(value, tuple) and isinstance(Tuple(value), classes)
@@ -49,7 +56,7 @@ _BUILTINS: dict[str, Any] = {
     "isinstance": _isinstance,
     "max": _extremum(max, maximum),
     "min": _extremum(min, minimum),
-    "print": device_print,
+    "print": _print,
     "range": loops.range,
 }
 
@@ -70,6 +77,8 @@ def look_up_global(name: str, namespace: Mapping[str, Any]) -> Any:
         return unwrap(namespace[name])
     if name in _BUILTINS:
         return _BUILTINS[name]
+    if name in namespace and knobs.compilation.allow_non_constexpr_globals:
+        return unwrap(namespace[name])
     if name in namespace:
         raise NameError(
             f"cannot access the global variable {name!r} from a kernel; make it a "

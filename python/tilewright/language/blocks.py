@@ -12,10 +12,10 @@ from typing import Any
 
 from . import dtypes
 from .constants import base_value
-from .context import builder, primitive
+from .context import builder, must_use_result, primitive
 from .elementwise import where
 from .shapes import full, positions
-from .tensors import Operand, cast, tensor, to_tensor
+from .tensors import Operand, cast, method, tensor, to_tensor
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:
@@ -91,6 +91,7 @@ class block_pointer(StridedArray):
     def __repr__(self) -> str:
         return str(self.type)
 
+    @must_use_result
     @primitive
     def advance(self, offsets: Sequence[Operand]) -> block_pointer:
         steps = _indices(offsets, "offsets", len(self.offsets))
@@ -127,17 +128,13 @@ def make_block_ptr(
     return block_pointer(*array, offsets=_indices(offsets, "offsets", rank))  # type: ignore[misc]
 
 
-@primitive
+@must_use_result
+@method
 def advance(base: block_pointer, offsets: Sequence[Operand]) -> block_pointer:
     """A block pointer moved by `offsets` elements. `base` itself stays where it is."""
     if not isinstance(base, block_pointer):
         raise TypeError(f"advance needs a block pointer, but found {base}")
     return base.advance(offsets)
-
-
-# Dropping the result is a common mistake, which the front end reports.
-for _function in (advance, block_pointer.advance):
-    vars(_function)["must_use_result"] = True
 
 
 def _descriptor_atomic(kind: str) -> Callable[..., None]:

@@ -87,6 +87,14 @@ def is_builtin(function: object) -> bool:
     return bool(getattr(function, "__triton_builtin__", False))
 
 
+def must_use_result(function: Function, reason: object = None) -> Function:
+    """Makes it an error for a kernel to call `function` and drop its result."""
+    if isinstance(function, str):  # Triton also takes the reason first.
+        return must_use_result
+    function.__dict__["must_use_result"] = True
+    return function
+
+
 def primitive(function: Function) -> Function:
     """Makes a function part of the language. It gets constants as plain Python values."""
 

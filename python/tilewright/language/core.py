@@ -13,7 +13,7 @@ from .blocks import (
 )
 from .combining import associative_scan, map_elementwise, reduce
 from .constants import JITCallable, base_type, base_value, const, constexpr, constexpr_type, unwrap
-from .context import builtin, is_builtin
+from .context import builtin, is_builtin, must_use_result
 from .dtypes import (
     TRITON_MAX_TENSOR_NUMEL,
     bfloat16,
@@ -99,17 +99,17 @@ __all__ = [
     "associative_scan", "assume", "atomic_add", "atomic_and", "atomic_cas", "atomic_max",
     "atomic_min", "atomic_or", "atomic_xchg", "atomic_xor", "base_type", "base_value", "bfloat16",
     "block_type", "broadcast", "broadcast_to", "builtin", "cast", "cat", "clamp", "condition",
-    "const", "constexpr", "constexpr_type", "debug_barrier", "device_assert", "device_print",
-    "dot", "dot_scaled", "dtype", "expand_dims", "extern_elementwise", "float8e4b8", "float8e4b15",
+    "const", "constexpr", "constexpr_type", "debug_barrier", "device_assert", "device_print", "dot",
+    "dot_scaled", "dtype", "expand_dims", "extern_elementwise", "float8e4b8", "float8e4b15",
     "float8e4nv", "float8e5", "float8e5b16", "float16", "float32", "float64", "full", "gather",
     "get_int_dtype", "histogram", "inline_asm_elementwise", "int1", "int8", "int16", "int32",
     "int64", "is_builtin", "item", "join", "load", "load_tensor_descriptor", "make_block_ptr",
     "make_tensor_descriptor", "map_elementwise", "max_constancy", "max_contiguous", "maximum",
-    "minimum", "mul", "multiple_of", "num_programs", "permute", "pi32_t", "pointer_type",
-    "program_id", "range", "reduce", "reshape", "slice", "split", "static_assert", "static_print",
-    "static_range", "store", "store_tensor_descriptor", "str_to_ty", "sub", "tensor",
-    "tensor_descriptor", "tensor_descriptor_type", "to_tensor", "trans", "tuple", "tuple_type",
-    "uint8", "uint16", "uint32", "uint64", "view", "void", "where",
+    "minimum", "mul", "multiple_of", "must_use_result", "num_programs", "permute", "pi32_t",
+    "pointer_type", "program_id", "range", "reduce", "reshape", "slice", "split", "static_assert",
+    "static_print", "static_range", "store", "store_tensor_descriptor", "str_to_ty", "sub",
+    "tensor", "tensor_descriptor", "tensor_descriptor_type", "to_tensor", "trans", "tuple",
+    "tuple_type", "uint8", "uint16", "uint32", "uint64", "view", "void", "where",
 ]  # fmt: skip
 
 CONSTEXPR_0 = constexpr(0)

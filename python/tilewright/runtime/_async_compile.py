@@ -16,8 +16,8 @@ class FutureKernel:
     def __init__(self, future: "Future[Any]") -> None:
         self.future = future
 
-    def result(self) -> Any:
-        return self.future.result()
+    def result(self, ignore_errors: bool = False) -> Any:
+        return None if ignore_errors and self.future.exception() else self.future.result()
 
 
 class AsyncCompileMode:

@@ -10,6 +10,7 @@ import sys
 from types import CellType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from .. import knobs
 from ..language import constexpr, dtype
 from .references import find_references
 from .source import SourceFunction, read_source
@@ -193,10 +194,11 @@ class Dependencies:
         cells: dict[str, CellType] = dict(
             zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
         )
+        readable = object if knobs.compilation.allow_non_constexpr_globals else _READABLE_IN_KERNELS
         for path, may_be_local in references.names.items():
             root = path[0]
             owner, name = (cells[root], "cell_contents") if root in cells else (scope, root)
-            if not may_be_local or isinstance(_read(owner, name), _READABLE_IN_KERNELS):
+            if not may_be_local or isinstance(_read(owner, name), readable):
                 self._follow(owner, name, path, is_fixed=is_kernel and not may_be_local)
 
     def _follow(self, owner: Any, name: str, path: tuple[str, ...], is_fixed: bool) -> None:

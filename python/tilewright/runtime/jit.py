@@ -4,14 +4,14 @@ import functools
 import inspect
 import re
 from collections.abc import Callable, Iterable
-from types import MethodType
+from types import MethodType, SimpleNamespace
 from typing import Any, Generic, TypeVar, overload
 
 from .. import _runtime, knobs
 from .. import language as tl
 from ..backends.compiler import GPUTarget, Options
 from ..compiler import compiler
-from ..language.core import JITCallable, _unwrap_if_constexpr
+from ..language.core import JITCallable, _unwrap_if_constexpr, must_use_result
 from ._async_compile import active_mode
 from .arguments import MockTensor, TensorWrapper, element_type, find_type_name, reinterpret
 from .dependencies import Dependencies, Watch
@@ -198,9 +198,31 @@ class JITFunction(SourceFunction, JITCallable, KernelInterface[T]):
         if self.debug:
             options.setdefault("debug", True)
         source = compiler.ASTSource(self, signature, constants)
+        self._notify(knobs.runtime.jit_cache_hook, source, options)
         kernel = compiler.compile(source, self._get_target(), options)
+        self._notify(knobs.runtime.jit_post_compile_hook, source, options)
         self.used_global_vals = Dependencies(self).watches
         return kernel, source.find_dependencies().watches
+
+    def _notify(
+        self,
+        hook: Callable[..., object] | None,
+        source: "compiler.ASTSource",
+        options: dict[str, Any],
+    ) -> None:
+        """Tells a hook about a new variant, with the keywords that Triton gives it."""
+        if hook is None:
+            return
+        key = source.hash()
+        variant = {"key": key, "signature": source.signature, "constants": source.constants}
+        hook(
+            key=key,
+            repr=f"{self.__name__}({', '.join(f'{n}: {t}' for n, t in source.signature.items())})",
+            fn=SimpleNamespace(module=self.module, name=self.__name__, jit_function=self),
+            compile=vars(Options()) | options | variant,
+            is_manual_warmup=False,
+            already_compiled=False,
+        )
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise RuntimeError(
@@ -261,11 +283,3 @@ class ConstexprFunction(SourceFunction):
 def constexpr_function(fn: Callable[..., Any]) -> ConstexprFunction:
     """Lets kernels call `fn` at compile time. The host can still call it too."""
     return ConstexprFunction(fn)
-
-
-def must_use_result(function: Any) -> Any:
-    """Makes it an error for a kernel to call `function` and drop its result."""
-    if isinstance(function, str):  # Triton also takes a reason first.
-        return must_use_result
-    function.must_use_result = True
-    return function

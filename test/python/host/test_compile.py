@@ -175,5 +175,6 @@ def test_warmups_may_run_in_the_background():
             futures = [kernel.warmup(np.float32, 6, 3.0, size) for size in (2, 4)]
         assert len(kernel.variants) == 2
         with pytest.raises(tilewright.CompilationError), tilewright.AsyncCompileMode(pool):
-            kernel.warmup(np.float32, 6, 3.0, "four")
+            failed = kernel.warmup(np.float32, 6, 3.0, "four")
+    assert failed.result(ignore_errors=True) is None
     assert kernel[(1,)](np.zeros(6, np.float32), 6, 3.0, 4) is futures[1].result()

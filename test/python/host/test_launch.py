@@ -134,6 +134,19 @@ def test_hooks_surround_a_launch():
     assert events == [{"value": 5}, ("fill", 5, 0), ("fill", 5, 5)]
 
 
+def test_hooks_hear_of_each_new_variant():
+    heard = []
+    kernel = tilewright.jit(fill.fn)
+    with knobs.runtime.scope():
+        knobs.runtime.jit_cache_hook = lambda fn, **_: heard.append(fn.name)
+        knobs.runtime.jit_post_compile_hook = lambda compile, **_: heard.append(
+            compile["constants"]
+        )
+        for step in (2, 2, 3):
+            kernel[(1,)](np.zeros(1, np.int32), 7, STEP=step)
+    assert heard == ["fill", {(2,): 2}, "fill", {(2,): 3}]
+
+
 def test_failed_assertion_raises_under_the_debug_option():
     @tilewright.jit
     def kernel(limit):

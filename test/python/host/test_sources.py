@@ -211,6 +211,18 @@ def test_plain_global_cannot_be_read():
         result_of(kernel)
 
 
+def test_plain_globals_can_be_allowed_and_still_key_the_cache(monkeypatch):
+    monkeypatch.setenv("TRITON_ALLOW_NON_CONSTEXPR_GLOBALS", "1")
+    for size in (3, 4):
+        monkeypatch.setitem(globals(), "PLAIN_SIZE", size)
+
+        @tilewright.jit
+        def kernel(out):
+            tl.store(out, tl.sum(tl.arange(0, PLAIN_SIZE)))
+
+        assert result_of(kernel) == sum(range(size))
+
+
 def test_marked_result_cannot_be_dropped():
     @tilewright.must_use_result
     @tilewright.jit

@@ -164,6 +164,27 @@ def test_aggregates_have_methods_and_pass_through_loops():
     check({"counter.value": np.int32(18)}, setup=setup, n=N, Counter=Counter)
 
 
+def test_an_aggregate_may_define_operators():
+    @tl.core._aggregate
+    class Line:
+        def __init__(self, slope):
+            self.slope = slope
+
+        @tilewright.jit
+        def __or__(self, other):
+            return Line(self.slope * other.slope)
+
+        @tilewright.jit
+        def __getitem__(self, x):
+            return self.slope * x
+
+    check({"(Line(n) | Line(2))[5]": np.int32(60)}, n=N, Line=Line)
+
+
+def test_the_message_of_a_static_assertion_that_holds_is_not_compiled():
+    check({"n": N[()]}, setup="tl.static_assert(n.numel == 1, str(n.missing))", n=N)
+
+
 def test_with_runs_a_context_manager_at_compile_time():
     check(
         {"n * three": np.int32(18)},

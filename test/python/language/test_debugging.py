@@ -18,6 +18,7 @@ def test_device_print_shows_each_element(target, capfd):
         tl.device_print("100% {x}", x)
         print("pair: ", x[0].to(tl.int8), 1.5)
         tl.device_print("bits", x[1], hex=True)
+        print(x[0])
         print("done")
     """
     evaluate(setup=setup, x=np.uint8([200, 31]))
@@ -29,7 +30,7 @@ def test_device_print_shows_each_element(target, capfd):
         "pair: (operand 0) -56",
         "pair: (operand 1) 1.500000",
     ]
-    endings += ["bits: 0x1f", "done"]
+    endings += ["bits: 0x1f", ": 200", "done"]
     assert [line[-len(end) :] for line, end in zip(lines, endings, strict=True)] == endings
 
 

@@ -38,11 +38,11 @@ MATH = words("""
     abs ceil cos div_rn erf exp exp2 fdiv floor fma log log2 rsqrt sin sqrt sqrt_rn umulhi
 """)
 METHODS = words("""
-    T abs argmax argmin associative_scan atomic_add atomic_and atomic_cas atomic_max atomic_min
-    atomic_or atomic_xchg atomic_xor broadcast_to cast cdiv ceil cos cumprod cumsum erf exp exp2
-    expand_dims flip floor gather histogram item log log2 logical_and logical_or max min permute
-    ravel reduce reduce_or reshape rsqrt sigmoid sin softmax sort split sqrt sqrt_rn store sum to
-    trans view xor_sum
+    T abs advance argmax argmin associative_scan atomic_add atomic_and atomic_cas atomic_max
+    atomic_min atomic_or atomic_xchg atomic_xor broadcast_to cast cdiv ceil cos cumprod cumsum erf
+    exp exp2 expand_dims flip floor gather histogram item log log2 logical_and logical_or max min
+    permute ravel reduce reduce_or reshape rsqrt sigmoid sin softmax sort split sqrt sqrt_rn store
+    sum to trans view xor_sum
 """)
 DTYPE = words("""
     FP_TYPES KIND OTHER_TYPES SIGNEDNESS SINT_TYPES STANDARD_FP_TYPES UINT_TYPES cache_key_part
@@ -53,7 +53,10 @@ DTYPE = words("""
     with_element_ty
 """)
 # Private, but imported by other projects.
-CORE = words("CONSTEXPR_0 _aggregate _unwrap_if_constexpr builtin extern get_int_dtype to_tensor")
+CORE = words("""
+    CONSTEXPR_0 _aggregate _unwrap_if_constexpr builtin extern get_int_dtype must_use_result
+    to_tensor
+""")
 STANDARD = words("_elementwise_max _is_power_of_two _log2 _sum_combine")
 
 
