@@ -156,6 +156,15 @@ void EntryBuilder::lowerAssert(tile::AssertOp op) {
   op.erase();
 }
 
+static std::string getBytes(DenseElementsAttr elements) {
+  // A splat holds only one of its elements.
+  int64_t copies = elements.isSplat() ? elements.size() : 1;
+  std::string bytes;
+  while (copies-- > 0)
+    llvm::append_range(bytes, elements.getRawData());
+  return bytes;
+}
+
 LogicalResult EntryBuilder::build() {
   if (!llvm::hasSingleElement(kernel.getBody()) ||
       kernel.getNumResults() != 0 ||
@@ -178,8 +187,7 @@ LogicalResult EntryBuilder::build() {
                             place.getType().getPointee()));
         })
         .Case([&](TableOp table) {
-          ArrayRef<char> bytes = table.getValue().getRawData();
-          replace(createData({bytes.data(), bytes.size()}, table.getType()));
+          replace(createData(getBytes(table.getValue()), table.getType()));
         })
         .Case([&](PrintOp print) {
           callRuntime(offsetof(KernelContext, print),

@@ -147,10 +147,19 @@ static WalkResult checkPrepared(Operation *op) {
     return op->emitOpError("needs tilewright-cpu-pack-dots to run first");
   if (!isFusible(op) && !isRoot(op) &&
       (llvm::any_of(op->getOperands(), isTile) ||
-       llvm::any_of(op->getResults(), isTile)))
+       llvm::any_of(op->getResults(), isTile))) {
+    Operation *owner =
+        op->hasTrait<OpTrait::IsTerminator>() ? op->getParentOp() : op;
+    if (!isa<scf::ForOp, scf::WhileOp, scf::IfOp>(owner))
+      return op->emitOpError("is not supported on tiles");
     return op->emitOpError(
         "passes a tile, and so needs "
         "tilewright-cpu-bufferize-control-flow to run first");
+  }
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      if (llvm::any_of(block.getArguments(), isTile))
+        return op->emitOpError("cannot have a block that takes a tile");
   if (auto gather = dyn_cast<tile::GatherOp>(op);
       gather && !readsWholeBuffer(gather.getSource()))
     return op->emitOpError("needs tilewright-cpu-plan-fusion to run first");

@@ -42,6 +42,13 @@ LogicalResult MatmulOp::verify() {
   return success();
 }
 
+LogicalResult TableOp::verify() {
+  Type element = getValue().getElementType();
+  if (element != getType().getPointee() || element.isInteger(1)) // table C1
+    return emitOpError("needs elements that fill bytes, and a pointer to them");
+  return success();
+}
+
 static LogicalResult verifyOffsets(Operation *op, Value offsets,
                                    VectorType lanes) {
   if (offsets && failed(verifyCompatibleShape(offsets.getType(), lanes))) // C1

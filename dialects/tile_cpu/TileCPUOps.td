@@ -30,6 +30,10 @@ def TileCPU_AllocOp : TileCPU_Op<"alloc"> {
     `persistent` one keeps its contents from each of a thread's programs to the
     next, and starts a launch with 64 zero bytes.
 
+    The passes follow a buffer's address only through `tile.addptr`,
+    `tile.ptr_cast` and `arith.select` on scalars. It must not reach an access
+    in any other way, such as a tile of pointers, a loop's argument or memory.
+
     Example: `%p = tile_cpu.alloc 128 : !tile.ptr<f32>` holds 128 floats.
   }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$elements,
@@ -48,7 +52,8 @@ def TileCPU_ArenaOp : TileCPU_Op<"arena", [Pure]> {
   let assemblyFormat = "$offset attr-dict `:` qualified(type($result))";
 }
 
-def TileCPU_MatmulOp : TileCPU_Op<"matmul"> {
+def TileCPU_MatmulOp : TileCPU_Op<"matmul",
+    [AllTypesMatch<["lhs", "rhs", "acc"]>]> {
   let summary = "Adds a product of packed operands to a buffer";
   let description = [{
     The operands are stored as *words* the size of an element of `acc`. A word
@@ -181,11 +186,14 @@ def TileCPU_PrefetchOp : TileCPU_Op<"prefetch"> {
 def TileCPU_TableOp : TileCPU_Op<"table", [Pure]> {
   let summary = "The address of read-only, row-major data";
   let description = [{
+    - (C1) The result points to the elements' type, which fills whole bytes.
+
     Example: `%p = tile_cpu.table dense<[1, 2]> : tensor<2xi32> -> !tile.ptr<i32>`.
   }];
   let arguments = (ins Builtin_DenseIntOrFPElementsAttr:$value);
   let results = (outs Tile_PointerType:$result);
   let assemblyFormat = "$value attr-dict `->` qualified(type($result))";
+  let hasVerifier = 1;
 }
 
 def TileCPU_PrintOp : TileCPU_Op<"print"> {

@@ -254,6 +254,8 @@ struct PackDotsPass : cpu::impl::PackDotsPassBase<PackDotsPass> {
     for (tile::DotOp op : dots) {
       ScalarBuilder b(op);
       PackedDot dot(b, op, unit);
+      if (failed(dot.checkSizes()))
+        return signalPassFailure();
       if (remarks)
         dot.explain();
       scf::ForOp loop = getAccumulatingLoop(op);

@@ -201,6 +201,17 @@ void PackedDot::multiply(Value lhs, Value rhs, Value acc, Value words,
   });
 }
 
+LogicalResult PackedDot::checkSizes() const {
+  int64_t length = depth * group;
+  int64_t largest = llvm::product_of(batch) *
+                    std::max({rows * length, length * columns, rows * columns});
+  if (largest <= tile::maxTileElements)
+    return success();
+  return emitError(op.getLoc())
+         << "padded to whole vectors, this dot needs a tile of " << largest
+         << " elements, but the limit is " << tile::maxTileElements;
+}
+
 void PackedDot::explain() const {
   Type given = getElementTypeOrSelf(op.getLhs());
   if (given != operandType)

@@ -35,6 +35,9 @@ public:
   Value toSum(Value acc) const;
   Value fromSum(Value sum) const;
 
+  /// Fails, with an error, if padding makes a tile too large.
+  mlir::LogicalResult checkSizes() const;
+
   /// Emits a remark for each way in which the dot falls short of full speed.
   void explain() const;
 

@@ -98,8 +98,10 @@ static Value getBits(ScalarBuilder &b, Value value) {
   Type type = value.getType();
   if (isa<tile::PointerType>(type))
     return tile::PtrCastOp::create(b, b.getI64Type(), value);
-  return b.toI64(b.createOrFold<arith::BitcastOp>(
-      b.getIntegerType(type.getIntOrFloatBitWidth()), value));
+  if (isa<FloatType>(type))
+    value = arith::BitcastOp::create(
+        b, b.getIntegerType(type.getIntOrFloatBitWidth()), value);
+  return b.toI64(value);
 }
 
 CacheEntry cpu::lookUp(ScalarBuilder &b, int64_t cacheBytes,

@@ -105,3 +105,13 @@ func.func @two_blocks() {
 ^next:
   return
 }
+
+// -----
+
+// CHECK: llvm.mlir.global private constant @{{.*}}("\07\00\07\00\07\00")
+func.func @table_of_one_value(%p: !tile.ptr<i16>) {
+  %table = tile_cpu.table dense<7> : tensor<3xi16> -> !tile.ptr<i16>
+  %x = tile.load %table : !tile.ptr<i16>
+  tile.store %p, %x : !tile.ptr<i16>
+  return
+}

@@ -51,6 +51,17 @@ func.func @loops_stop_at_what_is_needed(%p: !ptr, %m: i64, %n: i64, %k: i64) {
   return
 }
 
+// CHECK-LABEL: func @prefetches_between_multiplications
+// CHECK: scf.for {{.*}} iter_args
+// CHECK: tile_cpu.prefetch
+// CHECK: vector.fma
+// CHECK: scf.yield
+func.func @prefetches_between_multiplications(%p: !ptr, %n: i64) {
+  tile_cpu.matmul f32 %p, %p into %p shape [1, 8, 64] panel 8 within [%n, %n, %n]
+      ahead [%n, %n, %n] lines [2] : !ptr, !ptr, !ptr
+  return
+}
+
 // CHECK-LABEL: func @pairs_of_shorts
 // CHECK: %[[PRODUCTS:.*]] = llvm.call_intrinsic "llvm.x86.avx2.pmadd.wd"
 // CHECK: arith.addi %{{.*}}, %[[PRODUCTS]]

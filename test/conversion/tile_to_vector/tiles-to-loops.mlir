@@ -149,6 +149,36 @@ func.func @assertion_of_all_lanes(%n: i32) {
   return
 }
 
+// CHECK-LABEL: func @short_rows_cross_their_lanes_together
+// CHECK-NOT: vector.extract
+// CHECK: tile_cpu.store %{{.*}} vector<8xf32>
+// CHECK-NOT: vector.extract
+// CHECK: return
+func.func @short_rows_cross_their_lanes_together(%p: !ptr) {
+  %x = tile.block_load %p strides [16, 1] from [0, 0] to [8, 16] : tensor<8x16xf32>
+  %sums = tile.reduce %x axis 1 : tensor<8x16xf32> -> tensor<8xf32> {
+  ^bb0(%a: f32, %b: f32):
+    %sum = arith.addf %a, %b : f32
+    tile.yield %sum : f32
+  }
+  tile.block_store %p, %sums strides [1] from [0] to [8] : tensor<8xf32>
+  return
+}
+
+// CHECK-LABEL: func @aligned_neighbours_are_added_at_once
+// CHECK: scf.if
+// CHECK:   tile_cpu.atomic_add {{.*}} vector<2xf32>
+// CHECK: else
+// CHECK:   tile.atomic_rmw add {{.*}} : !tile.ptr<f32>
+func.func @aligned_neighbours_are_added_at_once(%p: !ptr) {
+  %i = tile.iota : tensor<8xi32>
+  %base = tile.splat %p : tensor<8x!ptr>
+  %at = tile.addptr %base, %i : tensor<8x!ptr>, tensor<8xi32>
+  %x = arith.constant dense<1.0> : tensor<8xf32>
+  %old = tile.atomic_rmw add %at, %x relaxed device : tensor<8x!ptr>
+  return
+}
+
 // CHECK-LABEL: func @print_of_a_constant
 // CHECK: tile_cpu.table dense<{{\[\[}}1, 2], [3, 4]]> : tensor<2x2xi16>
 // CHECK: %[[BUFFER:.*]] = tile_cpu.alloc 4
@@ -214,5 +244,23 @@ func.func @gather() {
   %i = tile.iota : tensor<8xi32>
   // expected-error @below {{needs tilewright-cpu-plan-fusion to run first}}
   %r = tile.gather %i[%i] axis 0 : tensor<8xi32>, tensor<8xi32> -> tensor<8xi32>
+  return
+}
+
+// -----
+
+// expected-error @below {{cannot have a block that takes a tile}}
+func.func @later_block() {
+  return
+^unreached(%t: tensor<8xi64>):
+  tile.print "", %t : tensor<8xi64>
+  return
+}
+
+// -----
+
+func.func @foreign_op() {
+  // expected-error @below {{is not supported on tiles}}
+  %t = arith.constant sparse<[[0]], [1.0]> : tensor<4xf32>
   return
 }

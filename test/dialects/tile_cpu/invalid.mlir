@@ -81,3 +81,29 @@ func.func @fourth_cache(%p: !tile.ptr<f32>) {
   tile_cpu.prefetch %p level 4 : !tile.ptr<f32>
   return
 }
+
+// -----
+
+func.func @matmul_c3(%p: !tile.ptr<f32>, %n: i64) {
+  // expected-error @below {{a positive number of lines for each stretch}}
+  tile_cpu.matmul f32 %p, %p into %p shape [4, 8, 2] panel 8 within [%n, %n, %n]
+      ahead [%n, %n] lines [1] : !tile.ptr<f32>, !tile.ptr<f32>, !tile.ptr<f32>
+  return
+}
+
+// -----
+
+func.func @matmul_of_other_words(%p: !tile.ptr<f32>, %q: !tile.ptr<i8>, %n: i64) {
+  // expected-error @below {{all of {lhs, rhs, acc} have same type}}
+  tile_cpu.matmul f32 %p, %q into %p shape [4, 8, 2] panel 8 within [%n, %n, %n]
+      : !tile.ptr<f32>, !tile.ptr<i8>, !tile.ptr<f32>
+  return
+}
+
+// -----
+
+func.func @table_c1() {
+  // expected-error @below {{needs elements that fill bytes, and a pointer to them}}
+  %p = tile_cpu.table dense<[1, 2]> : tensor<2xi8> -> !tile.ptr<i32>
+  return
+}

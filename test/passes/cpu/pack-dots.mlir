@@ -1,4 +1,5 @@
-// RUN: kernel-opt %s --tilewright-cpu-pack-dots=features=avx2 | FileCheck %s
+// RUN: kernel-opt %s --tilewright-cpu-pack-dots=features=avx2 --split-input-file \
+// RUN:   --verify-diagnostics | FileCheck %s
 
 // Panel widths and the number of steps in a batch are tuning, and are not checked.
 
@@ -84,7 +85,7 @@ func.func @invariant_operand_is_packed_once(%a: !floats, %p: !ptr, %n: i64) {
 // CHECK:   scf.if
 // CHECK:     tile.block_load %[[P]]
 // CHECK:   scf.if
-// CHECK:     tile_cpu.matmul {{.*}} into %[[ACC]]
+// CHECK:     tile_cpu.matmul {{.*}} into %[[ACC]] {{.*}} ahead
 // CHECK: %[[SUM:.*]] = tile.block_load %[[ACC]]
 // CHECK: return %[[SUM]]
 func.func @accumulating_loop(%p: !ptr, %c: !floats, %m: i64, %n: i64) -> !floats {
@@ -126,11 +127,24 @@ func.func @accumulator_that_the_loop_reads_stays_carried(%c: !floats, %n: i64) -
 
 // CHECK-LABEL: func @loop_over_an_index
 // CHECK: tile_cpu.matmul
-func.func @loop_over_an_index(%p: !ptr, %c: !floats, %m: index, %n: index) -> !floats {
+func.func @loop_over_an_index(%p: !ptr, %c: !floats, %m: index) -> !floats {
+  %id = tile.program_id 0
+  %n = arith.index_cast %id : i32 to index
   %sum = scf.for %i = %m to %n step %m iter_args(%acc = %c) -> !floats {
     %a = tile.block_load %p strides [16, 1] from [0, 0] to [16, 16] : !floats
     %next = tile.dot %a, %a, %acc : !floats, !floats -> !floats
     scf.yield %next : !floats
   }
   return %sum : !floats
+}
+
+// -----
+
+!lhs = tensor<3000000x1xf32>
+!sum = tensor<3000000x5xf32>
+
+func.func @padding_passes_the_limit(%a: !lhs, %b: tensor<1x5xf32>, %c: !sum) {
+  // expected-error @below {{needs a tile of 24000000 elements, but the limit is 16777216}}
+  %r = tile.dot %a, %b, %c : !lhs, tensor<1x5xf32> -> !sum
+  return
 }
