@@ -16,7 +16,7 @@ from tilewright.language.program import static_assert
 from tilewright.language.tensors import tensor
 
 from .merging import Path, merge
-from .names import get_attribute, look_up_global
+from .names import get_attribute, is_boxed, look_up_global
 from .source import Source
 from .values import Undefined, describe, to_run_time
 
@@ -129,7 +129,10 @@ class ExpressionCompiler:
         return slice(*(part and self.visit(part) for part in parts))
 
     def visit_Attribute(self, node: ast.Attribute) -> Any:
-        return get_attribute(self.visit(node.value), node.attr)
+        owner = self.visit(node.value)
+        if node.attr == "value" and isinstance(node.value, ast.Name) and is_boxed(owner):
+            return owner
+        return get_attribute(owner, node.attr)
 
     def visit_Subscript(self, node: ast.Subscript) -> Any:
         owner, key = self.visit(node.value), self.visit(node.slice)

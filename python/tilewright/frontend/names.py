@@ -89,6 +89,11 @@ def look_up_global(name: str, namespace: Mapping[str, Any]) -> Any:
     raise NameError(f"{name!r} is not defined")
 
 
+def is_boxed(value: Any) -> bool:
+    """Whether a variable holds this as a `constexpr`, whose `value` hides that of its contents."""
+    return not isinstance(value, base_value | tuple | ModuleType | type)
+
+
 def get_attribute(owner: Any, name: str) -> Any:
     try:
         found = getattr(owner, name)

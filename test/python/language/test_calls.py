@@ -1,6 +1,7 @@
 """Calls, tuples, and Python that runs at compile time."""
 
 import contextlib
+import enum
 import math
 from typing import NamedTuple
 
@@ -183,6 +184,16 @@ def test_an_aggregate_may_define_operators():
 
 def test_the_message_of_a_static_assertion_that_holds_is_not_compiled():
     check({"n": N[()]}, setup="tl.static_assert(n.numel == 1, str(n.missing))", n=N)
+
+
+def test_the_value_of_a_constant_is_the_constant_even_if_that_has_a_value():
+    Mode = enum.Enum("Mode", ["FAST", "EXACT"])
+    cases = {
+        "mode.value == Mode.EXACT": np.True_,
+        "mode.value.value": np.int32(2),
+        "Mode.FAST.value": np.int32(1),
+    }
+    check(cases, mode=Mode.EXACT, Mode=Mode)
 
 
 def test_with_runs_a_context_manager_at_compile_time():
