@@ -1,4 +1,4 @@
-# The package's two extension modules. `_runtime` launches kernels and links neither MLIR nor LLVM;
+# The package's extension modules. `_runtime` launches kernels and links neither MLIR nor LLVM;
 # `_compiler` is imported only when a kernel is not in the cache.
 
 if(NOT Python_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
@@ -33,6 +33,7 @@ function(tilewright_python_module name)
 endfunction()
 
 add_subdirectory(bindings/runtime)
+add_subdirectory(bindings/simulator)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/bindings/compiler/CMakeLists.txt)
   add_subdirectory(bindings/compiler)
 endif()

@@ -1,0 +1,201 @@
+//===- Block.cpp - A running block ----------------------------------------===//
+
+#include "tilewright/simulator/internal/engine/Block.h"
+
+#include <cstring>
+#include <numeric>
+
+using namespace tilewright::simulator;
+using State = Path::State;
+
+void Block::attach(Grid &owner) {
+  grid = &owner;
+  unsigned size = grid->code.architecture.warpSize;
+  warps.resize((grid->threads + size - 1) / size);
+  for (unsigned i = 0; i < warps.size(); ++i)
+    warps[i].attach(*this, i);
+  shared.resize(grid->sharedBytes);
+  lastRegion = 0;
+}
+
+void Block::start(uint32_t number) {
+  id = number;
+  position = grid->locate(id);
+  liveWarps = warps.size();
+  timeouts = 0;
+  poison(shared);
+  for (Warp &warp : warps)
+    warp.start();
+  ordering.reset(id, warps.size(), grid->code.architecture,
+                 grid->shadow ? &grid->releases : nullptr);
+  races.reset();
+  transfers.reset();
+  barriers.reset();
+  mbarriers.reset();
+  warpgroups.reset();
+  tensorMapFences.clear();
+}
+
+void Block::signal() {
+  timeouts = 0;
+  for (Warp &warp : warps)
+    warp.wake(State::Retrying);
+}
+
+/// Lets waits that may give up do so. Returns whether there was any wait.
+bool Block::timeOut() {
+  bool isWaiting = false;
+  for (Warp &warp : warps) {
+    warp.hasTimedOut =
+        std::ranges::count(warp.paths, State::Retrying, &Path::state) != 0;
+    isWaiting |= warp.hasTimedOut;
+    warp.wake(State::Retrying);
+  }
+  return isWaiting;
+}
+
+Block::Progress Block::run() {
+  constexpr uint64_t turn = 1 << 22;
+  constexpr unsigned timeoutLimit = 4096;
+  std::array<uint8_t, 32> order;
+  std::iota(order.begin(), order.end(), 0);
+  spins = 0;
+  for (uint64_t steps = 0; steps < turn && spins < 4 * warps.size();) {
+    uint64_t taken = 0;
+    for (unsigned i = 0; i < warps.size(); ++i) {
+      uint64_t random = grid->drawRandom();
+      std::swap(order[i], order[i + (random >> 12) % (warps.size() - i)]);
+      Warp &warp = warps[order[i]];
+      if (!warp.canRun())
+        continue;
+      taken += warp.run(1 + random % 2048);
+      liveWarps -= !warp.live;
+    }
+    if (isFinished()) {
+      transfers.complete([](const Transfer &) { return ~Mask(0); });
+      return Progress::Working;
+    }
+    if (!taken && (++timeouts == timeoutLimit || !timeOut()))
+      reportStall("deadlock: every thread left in a block is waiting");
+    steps += taken;
+    if ((grid->stepsSinceFinish += taken) > grid->launch.options.stepLimit)
+      reportStall(join("no block has finished within the step limit of ",
+                       grid->launch.options.stepLimit));
+  }
+  if (!spins)
+    return Progress::Working;
+  timeOut();
+  return Progress::Spinning;
+}
+
+void Block::reportStall(std::string headline) const {
+  std::vector<Role> roles;
+  for (const Warp &warp : warps)
+    for (const Path &path : warp.paths) {
+      uint32_t site = grid->code.instructions[path.pc].site;
+      bool waits = path.state != State::Ready && path.state != State::Yielded;
+      if (roles.size() < 8 && !std::ranges::count(roles, site, &Role::site))
+        roles.push_back({path.state == State::Gathering
+                             ? "waiting for the rest of its warp,"
+                         : waits ? "waiting,"
+                                 : "running,",
+                         id, warp.getThread(std::countr_zero(path.lanes)),
+                         site});
+    }
+  grid->raise(FaultKind::Deadlock, std::move(headline), roles);
+}
+
+/// Says how an access misses the region that is nearest to it.
+static std::string describeMiss(std::span<const Region> regions,
+                                uint64_t address) {
+  const Region *nearest = nullptr;
+  auto getDistance = [&](const Region &region) {
+    return address < region.begin ? region.begin - address
+           : address - region.begin > region.size
+               ? address - region.begin - region.size
+               : 0;
+  };
+  for (const Region &region : regions)
+    if (getSpace(region.begin) == getSpace(address) &&
+        (!nearest || getDistance(region) < getDistance(*nearest)))
+      nearest = &region;
+  if (nearest && getSpace(address) != Space::Global)
+    return join(", which has ", nearest->size, " bytes");
+  if (!nearest || getDistance(*nearest) >> 24)
+    return ", which is in no argument";
+  return join(", which is byte ", int64_t(address - nearest->begin),
+              " of an argument of ", nearest->size, " bytes");
+}
+
+Region Block::findRegion(const Warp &warp, unsigned lane, uint64_t address,
+                         uint64_t size, bool isWrite) {
+  Space space = getSpace(address);
+  Region own;
+  std::span<const Region> regions = grid->regions;
+  if (space == Space::Shared || space == Space::Local) {
+    Warp &owner = warps[warp.index];
+    own = space == Space::Shared
+              ? Region{getWindow(space), shared.size(), shared.data(), true}
+              : Region{getWindow(space), owner.localBytes,
+                       owner.local.data() + lane * owner.localBytes, true};
+    if (own.contains(address, size))
+      return own;
+    regions = {&own, 1};
+  }
+  bool isReadOnly = false;
+  for (size_t i = 0, at = lastRegion; i < regions.size(); ++i, ++at) {
+    at = at < regions.size() ? at : 0;
+    if (!regions[at].contains(address, size))
+      continue;
+    if (regions[at].isWritable || !isWrite)
+      return regions[lastRegion = at];
+    isReadOnly = true;
+  }
+  warp.fail(FaultKind::OutOfBounds, lane, isWrite ? "a write" : "a read",
+            " of ", size, " bytes at ", describeAddress(address),
+            isReadOnly ? ", which is read-only"
+                       : describeMiss(regions, address));
+}
+
+Span Block::findSpan(const Warp &warp, unsigned lane, uint64_t address,
+                     uint64_t size, uint64_t alignment, bool isWrite) {
+  if (address % alignment)
+    warp.fail(FaultKind::Misaligned, lane, isWrite ? "a write" : "a read",
+              " at ", describeAddress(address), " must be aligned to ",
+              alignment, " bytes");
+  Region region = findRegion(warp, lane, address, size, isWrite);
+  return {address, region.host + (address - region.begin), uint32_t(size),
+          warp.getThread(lane), 0};
+}
+
+void Block::access(const Footprint &footprint, const Touch &touch) {
+  if (footprint.spans.empty())
+    return;
+  if (!grid->checksRaces || !footprint.canRace()) {
+    if (touch.kind == Touch::Kind::Write && touch.phase != Touch::Phase::Issue)
+      for (const Span &span : footprint.spans)
+        std::memcpy(span.host, footprint.getData(span), span.size);
+    return;
+  }
+  if (touch.phase != Touch::Phase::Completion)
+    transfers.check(footprint, touch);
+  races.visit(footprint, touch);
+  if (touch.kind == Touch::Kind::Read || !grid->code.usesAsyncProxy)
+    return;
+  if (touch.phase == Touch::Phase::Whole)
+    races.noteOrdinaryWrite(footprint, touch.site);
+  else if (touch.phase == Touch::Phase::Completion)
+    races.noteAsyncWrite(footprint);
+}
+
+void Block::countTraffic(const Footprint &footprint, uint32_t site) const {
+  if (!grid->launch.options.countTraffic || !footprint.canRace())
+    return;
+  if (footprint.isShared())
+    return grid->count(
+        site, Tally::BankConflicts,
+        countBankConflicts(footprint, grid->code.architecture.banks));
+  Sectors sectors = countSectors(footprint);
+  grid->count(site, Tally::Sectors, sectors.touched);
+  grid->count(site, Tally::SectorsNeeded, sectors.needed);
+}

@@ -1,0 +1,73 @@
+//===- Block.h - A running block --------------------------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_SIMULATOR_INTERNAL_ENGINE_BLOCK_H
+#define TILEWRIGHT_SIMULATOR_INTERNAL_ENGINE_BLOCK_H
+
+#include "tilewright/simulator/internal/engine/Barriers.h"
+#include "tilewright/simulator/internal/engine/Grid.h"
+#include "tilewright/simulator/internal/engine/Mbarriers.h"
+#include "tilewright/simulator/internal/engine/Races.h"
+#include "tilewright/simulator/internal/engine/Transfers.h"
+#include "tilewright/simulator/internal/engine/Warp.h"
+#include "tilewright/simulator/internal/engine/Warpgroups.h"
+
+namespace tilewright::simulator {
+
+class Block {
+public:
+  enum class Progress : uint8_t { Working, Spinning };
+
+  /// Prepares for a launch, and then for one of its blocks.
+  void attach(Grid &owner);
+  void start(uint32_t number);
+  /// Runs until the block finishes, is seen to wait on memory, or has had a
+  /// long turn.
+  Progress run();
+  bool isFinished() const { return !liveWarps; }
+
+  /// Has the paths that returned `Step::Retry` try again.
+  void signal();
+
+  /// The region that holds an access, or else a fault.
+  Region findRegion(const Warp &warp, unsigned lane, uint64_t address,
+                    uint64_t size, bool isWrite);
+  /// A checked span of one lane.
+  Span findSpan(const Warp &warp, unsigned lane, uint64_t address,
+                uint64_t size, uint64_t alignment, bool isWrite);
+  /// Checks an access for races, and carries it out if it is a `Write`.
+  void access(const Footprint &footprint, const Touch &touch);
+  void countTraffic(const Footprint &footprint, uint32_t site) const;
+
+  Grid *grid = nullptr;
+  uint32_t id = 0;
+  Dim3 position = {};
+  std::vector<Warp> warps;
+  std::vector<uint8_t> shared;
+
+  Ordering ordering;
+  RaceChecker races{*this};
+  Transfers transfers{*this};
+  Barriers barriers{*this};
+  Mbarriers mbarriers{*this};
+  Warpgroups warpgroups{*this};
+  /// When each tensor map in global memory was last acquired.
+  std::unordered_map<uint64_t, uint64_t> tensorMapFences;
+
+  /// For the instruction that is running.
+  Footprint scratch;
+  /// Polls that saw nothing new, in this turn.
+  unsigned spins = 0;
+
+private:
+  bool timeOut();
+  [[noreturn]] void reportStall(std::string headline) const;
+
+  unsigned liveWarps = 0;
+  /// Since the last signal.
+  unsigned timeouts = 0;
+  size_t lastRegion = 0;
+};
+
+} // namespace tilewright::simulator
+
+#endif // TILEWRIGHT_SIMULATOR_INTERNAL_ENGINE_BLOCK_H

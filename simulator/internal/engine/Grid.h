@@ -1,0 +1,73 @@
+//===- Grid.h - One launch --------------------------------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_SIMULATOR_INTERNAL_ENGINE_GRID_H
+#define TILEWRIGHT_SIMULATOR_INTERNAL_ENGINE_GRID_H
+
+#include "tilewright/simulator/internal/engine/Shadow.h"
+
+namespace tilewright::simulator {
+
+/// Memory that generic addresses from `begin` on stand for.
+struct Region {
+  uint64_t begin = 0, size = 0;
+  uint8_t *host = nullptr;
+  bool isWritable = false;
+
+  bool contains(uint64_t address, uint64_t bytes) const {
+    return bytes <= size && address - begin <= size - bytes;
+  }
+};
+
+/// A thread's part in a fault.
+struct Role {
+  /// Comes before the thread's name, as in `a write by`.
+  std::string_view phrase;
+  uint32_t block;
+  unsigned thread;
+  uint32_t site;
+};
+
+/// Runs one block at a time. When all that have started are waiting on memory
+/// it starts another, so a block may wait for any other.
+class Grid {
+public:
+  Grid(const Code &code, const Launch &launch);
+  Counters run();
+
+  Dim3 locate(uint32_t block) const;
+  void count(uint32_t site, Tally tally, uint64_t amount) {
+    tallies[Code::getTally(code.sites[site].line, unsigned(tally))] += amount;
+  }
+  uint64_t drawRandom();
+  void print(std::string_view text) const;
+  [[noreturn]] void raise(FaultKind kind, std::string message,
+                          const std::vector<Role> &roles) const;
+
+  const Code &code;
+  const Launch &launch;
+  const bool checksRaces;
+  /// In a block.
+  unsigned threads = 0;
+  uint32_t sharedBytes = 0;
+  std::vector<Region> regions;
+  std::vector<uint64_t> tallies;
+  uint64_t stepsSinceFinish = 0;
+  /// What the kernel reads as the time.
+  uint64_t clock = 0;
+
+  /// Only for checks between blocks.
+  std::unique_ptr<Shadow> shadow;
+  Releases releases;
+
+private:
+  void validate();
+  Counters collectCounters() const;
+
+  uint64_t blocks = 1;
+  uint64_t randomState;
+  std::vector<uint8_t> staticData;
+};
+
+} // namespace tilewright::simulator
+
+#endif // TILEWRIGHT_SIMULATOR_INTERNAL_ENGINE_GRID_H
