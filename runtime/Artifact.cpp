@@ -3,9 +3,11 @@
 #include "tilewright/runtime/Artifact.h"
 #include "tilewright/runtime/internal/Envelope.h"
 
+#include <algorithm>
+
 using namespace tilewright::runtime;
 
-static constexpr Format artifactFormat = {"\x89TWKERN\n", 1, "artifact"};
+static constexpr Format artifactFormat = {"\x89TWKERN\n", 2, "artifact"};
 
 bool Artifact::hasMagic(std::string_view bytes) {
   return bytes.starts_with(artifactFormat.magic);
@@ -24,7 +26,9 @@ std::string Artifact::serialize() const {
   for (const std::string &feature : requiredFeatures)
     out.writeBytes(feature);
   out.writeNumber(scratchBytes);
+  out.writeNumber(threadsPerProgram);
   out.writeNumber(programsMayWait);
+  out.writeNumber(makesPointers);
   out.writeBytes(code);
   out.writeNumber(stages.size());
   for (const StageText &stage : stages) {
@@ -62,7 +66,9 @@ Expected<Artifact> Artifact::deserialize(std::string_view bytes) {
   for (uint64_t left = in->readCount(); left > 0; --left)
     artifact.requiredFeatures.push_back(readString());
   artifact.scratchBytes = in->readNumber();
+  artifact.threadsPerProgram = in->readNumber();
   artifact.programsMayWait = in->readNumber() != 0;
+  artifact.makesPointers = in->readNumber() != 0;
   artifact.code = readString();
   // Braced lists are evaluated from left to right.
   for (uint64_t left = in->readCount(); left > 0; --left)
@@ -82,4 +88,18 @@ std::string Artifact::getSignature() const {
     signature += parameter.name + ": " + parameter.type.str();
   }
   return signature + ")";
+}
+
+std::string Artifact::getGpuSymbol() const {
+  auto isLetter = [](char c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; };
+  auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
+  std::string symbol = name;
+  std::ranges::replace_if(
+      symbol, [&](char c) { return !isLetter(c) && !isDigit(c); }, '_');
+  bool isReserved = symbol == "_" || symbol == "vprintf" ||
+                    symbol == "WARP_SZ" || symbol == "function_name" ||
+                    symbol == "inlined_at" || symbol == "__assertfail" ||
+                    symbol.starts_with("__nv") || symbol.starts_with("__oc");
+  return symbol.empty() || isDigit(symbol[0]) || isReserved ? "kernel_" + symbol
+                                                            : symbol;
 }

@@ -29,15 +29,21 @@ struct Artifact {
   std::vector<Parameter> parameters;
   /// What the device must have. For a CPU: its architecture, then extensions.
   std::vector<std::string> requiredFeatures;
-  /// The size of each thread's arena.
+  /// The size of each thread's arena; on a GPU, of dynamic shared memory.
   uint64_t scratchBytes = 0;
+  /// The threads that run each program on a GPU.
+  uint64_t threadsPerProgram = 1;
   /// Whether a program might spin until another has run, as on a lock.
   bool programsMayWait = false;
-  /// In the driver's format: for `cpu` a shared object, for `ref` MLIR.
+  /// Whether it loads pointers or makes them of integers, and so may rightly
+  /// reach memory that is no argument's.
+  bool makesPointers = false;
+  /// In the driver's format: for `cpu` a shared object, for `ref` MLIR, for
+  /// `cuda` a cubin, and for `sim` the text that the simulator reads.
   std::string code;
   /// In the compiler's order. Empty unless they were asked for.
   std::vector<StageText> stages;
-  /// Free for the front end's use.
+  /// Notes that no driver needs, such as `remarks` and `registers`.
   std::map<std::string, std::string> metadata;
 
   /// A versioned, checksummed image, as `kernel-translate` writes it.
@@ -48,6 +54,9 @@ struct Artifact {
 
   /// Such as `add(x: *f32, n: i32)`.
   std::string getSignature() const;
+
+  /// The kernel's symbol in a GPU's code: its name, if assemblers allow that.
+  std::string getGpuSymbol() const;
 
   bool operator==(const Artifact &) const = default;
 };

@@ -34,6 +34,9 @@ struct BufferExtent {
   bool isKnown() const { return end != 0; }
 };
 
+/// What a driver counted in one launch, such as `sectors`.
+using Counters = std::map<std::string, uint64_t>;
+
 struct Launch {
   /// An axis of size 0 makes the launch do nothing.
   Grid grid = {1, 1, 1};
@@ -43,6 +46,10 @@ struct Launch {
   std::span<const BufferExtent> extents;
   /// The device's queue; null for the default one.
   void *stream = nullptr;
+  /// Which of the driver's devices runs it.
+  int device = 0;
+  /// If set, a driver that can count, as `sim` can, adds its counts here.
+  Counters *counters = nullptr;
 };
 
 /// A loaded artifact. Any number of threads may launch it at once.
@@ -92,7 +99,14 @@ public:
   virtual bool isActive() const { return true; }
   virtual int getCurrentDevice() const { return 0; }
   virtual void *getCurrentStream(int device) const { return nullptr; }
-  virtual DeviceProperties getProperties(int device) const = 0;
+  /// Only a simulator's devices depend on the target's architecture.
+  virtual Expected<DeviceProperties> getProperties(const Target &target,
+                                                   int device) const = 0;
+  /// Whether kernels can use this address of the host's. A GPU's can, if it is
+  /// pinned.
+  virtual bool canReachHostMemory(uint64_t address, int device) const {
+    return true;
+  }
 
   virtual Expected<std::unique_ptr<Kernel>> load(Artifact artifact) = 0;
 
@@ -104,7 +118,8 @@ public:
 };
 
 /// Adds a driver for the life of the process, unless its name is taken. The
-/// `cpu` driver is there from the start; `ref` comes with the compiler.
+/// `cpu` driver is there from the start; `ref` and `sim` come with the
+/// compiler.
 void registerDriver(std::unique_ptr<Driver> driver);
 Expected<Driver *> findDriver(std::string_view name);
 std::vector<Driver *> getDrivers();

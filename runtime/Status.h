@@ -21,6 +21,9 @@ enum class ErrorKind : uint8_t {
   AssertionFailed, ///< A `tile.assert` did not hold.
   Fault,           ///< A checking target caught a bad access.
   System,          ///< The operating system refused.
+  Assembler,       ///< A vendor's assembler is missing, or refused the code.
+  SimulatorFault,  ///< The message starts with the fault's kind and a colon.
+  Device,          ///< A GPU's driver refused.
 };
 
 /// Success, which costs a null pointer, or an error with a message for users.

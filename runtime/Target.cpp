@@ -2,6 +2,7 @@
 
 #include "tilewright/runtime/Target.h"
 #include "tilewright/runtime/HostCpu.h"
+#include "tilewright/runtime/cuda/Toolkit.h"
 
 #include <algorithm>
 #include <cctype>
@@ -33,6 +34,8 @@ std::string Target::str() const {
 
 std::string Target::getIdentity() const {
   std::string identity = str();
+  if (kind == "cuda" || (kind == "sim" && architecture.starts_with("sm_")))
+    return identity + cuda::identifyToolkit();
   if (identity != "cpu")
     return identity;
   const HostCpu &host = HostCpu::get();

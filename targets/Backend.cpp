@@ -10,6 +10,13 @@ using namespace tilewright;
 using runtime::Expected;
 using runtime::invalidInput;
 
+std::string OptionDescription::listValues(llvm::StringRef separator) const {
+  std::vector<std::string> all = values;
+  if (maxNumber)
+    all.push_back("0.." + std::to_string(maxNumber));
+  return llvm::join(all, separator);
+}
+
 Backend::~Backend() = default;
 
 Expected<TargetDescription>
@@ -41,10 +48,12 @@ Backend::resolveOptions(const BackendOptions &options) const {
     known.push_back(option.name);
     const std::string &value =
         resolved.try_emplace(option.name, option.values.front()).first->second;
-    if (!llvm::is_contained(option.values, value))
+    unsigned number = 0;
+    bool isInRange = option.maxNumber && llvm::to_integer(value, number, 10) &&
+                     number <= option.maxNumber;
+    if (!isInRange && !llvm::is_contained(option.values, value))
       return invalidInput("option '", option.name, "' must be one of ",
-                          llvm::join(option.values, ", "), ", but is '", value,
-                          "'");
+                          option.listValues(", "), ", but is '", value, "'");
   }
   for (const std::string &name : llvm::make_first_range(options))
     if (!llvm::is_contained(known, name))

@@ -23,6 +23,11 @@ struct OptionDescription {
   /// The values allowed. The first is the default.
   std::vector<std::string> values;
   std::string help;
+  /// If not 0, any whole number up to this is allowed as well.
+  unsigned maxNumber = 0;
+
+  /// The values allowed, with `separator` between them.
+  std::string listValues(llvm::StringRef separator) const;
 };
 
 /// A target, with everything that its name leaves unsaid filled in.
@@ -48,6 +53,11 @@ using StageObserver = llvm::function_ref<void(
     llvm::StringRef stage, llvm::StringRef fileExtension,
     llvm::function_ref<std::string()> render)>;
 
+/// An error whose message is in the diagnostics.
+inline runtime::Status diagnosed() {
+  return {runtime::ErrorKind::Compilation, ""};
+}
+
 /// Compiles for one kind of target. Its methods may run on many threads at
 /// once.
 class Backend {
@@ -72,13 +82,13 @@ public:
   }
 
   /// Fills in the artifact's code, scratch size and required features; its
-  /// name, target and parameters are already there. Reports errors as
-  /// diagnostics.
-  virtual mlir::LogicalResult emit(mlir::ModuleOp module,
-                                   const TargetDescription &target,
-                                   const BackendOptions &options,
-                                   runtime::Artifact &artifact,
-                                   StageObserver observe) const = 0;
+  /// name, target and parameters are already there. Returns `diagnosed()` for
+  /// an error that it has reported as a diagnostic.
+  virtual runtime::Status emit(mlir::ModuleOp module,
+                               const TargetDescription &target,
+                               const BackendOptions &options,
+                               runtime::Artifact &artifact,
+                               StageObserver observe) const = 0;
 
   /// Equal within one build of the compiler if the same IR gives the same code.
   virtual std::string hash(const TargetDescription &target,

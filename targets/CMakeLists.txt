@@ -4,13 +4,15 @@ add_public_tablegen_target(TilewrightTargetPassesIncGen)
 
 # The interface that back ends implement, and the code that drives any of them.
 tilewright_library(Backend
-  SOURCES Backend.cpp Compile.cpp Manifest.cpp Nesting.cpp RecordStage.cpp SelectKernel.cpp
-          TargetPipeline.cpp
+  SOURCES Backend.cpp Compile.cpp Manifest.cpp Nesting.cpp RecordStage.cpp RunLLVM.cpp
+          SelectKernel.cpp TargetPipeline.cpp
   DEPENDS TilewrightTargetPassesIncGen
   LINKS Tilewright::Runtime Tilewright::TileDialect)
 
 add_subdirectory(ref)
 add_subdirectory(cpu)
+add_subdirectory(gpu)
+add_subdirectory(nvidia)
 
 # The whole compiler.
 tilewright_library(Compiler
@@ -20,4 +22,5 @@ tilewright_library(Compiler
     Tilewright::Numerics
     Tilewright::RefTarget
     Tilewright::CpuBackend
+    Tilewright::NvidiaBackend
 )

@@ -48,6 +48,8 @@ public:
 
   /// Reports errors as diagnostics.
   FailureOr<Artifact> run(const runtime::Target &target);
+  /// What kind of error made `run` fail.
+  runtime::ErrorKind getErrorKind() const { return errorKind; }
 
 private:
   LogicalResult report(const Status &status) {
@@ -68,6 +70,7 @@ private:
   /// apart.
   std::string dumpFolder;
   Status dumpStatus;
+  runtime::ErrorKind errorKind = runtime::ErrorKind::Compilation;
 };
 } // namespace
 
@@ -120,6 +123,7 @@ LogicalResult Compilation::lower(const TargetPipeline &pipeline) {
     artifact.name = manifest->kernel;
     artifact.parameters = manifest->parameters;
     artifact.programsMayWait = manifest->programsMayWait;
+    artifact.makesPointers = manifest->makesPointers;
     observe(stage.name, ".mlir", [&] { return printModule(module); });
   }
   return success();
@@ -170,9 +174,15 @@ FailureOr<Artifact> Compilation::run(const runtime::Target &target) {
   if (failed(pipeline) || failed(lower(*pipeline)))
     return failure();
   auto observeText = [&](auto... arguments) { observe(arguments...); };
-  if (failed(pipeline->backend->emit(module, pipeline->target,
-                                     pipeline->options, artifact, observeText)))
+  Status emitted = pipeline->backend->emit(
+      module, pipeline->target, pipeline->options, artifact, observeText);
+  if (emitted.failed()) {
+    if (emitted.getKind() == runtime::ErrorKind::Assembler)
+      errorKind = emitted.getKind();
+    if (!emitted.getMessage().empty())
+      (void)report(emitted);
     return failure();
+  }
   if (!options.dumpDirectory.empty())
     dump("kernel.twk", artifact.serialize());
   if (failed(report(dumpStatus)))
@@ -193,13 +203,15 @@ Expected<Artifact> tilewright::compile(ModuleOp module,
   bool printedOps = context->shouldPrintOpOnDiagnostic();
   context->printOpOnDiagnostic(false);
   FailureOr<Artifact> artifact;
+  auto errorKind = runtime::ErrorKind::Compilation;
   runWithLargeStack([&] {
     OwningOpRef<ModuleOp> copy = module.clone();
-    artifact = Compilation(*copy, options).run(target);
+    Compilation compilation(*copy, options);
+    artifact = compilation.run(target);
+    errorKind = compilation.getErrorKind();
   });
   context->printOpOnDiagnostic(printedOps);
   if (failed(artifact))
-    return Status(runtime::ErrorKind::Compilation,
-                  StringRef(messages).rtrim().str());
+    return Status(errorKind, StringRef(messages).rtrim().str());
   return std::move(*artifact);
 }

@@ -12,7 +12,8 @@ struct CompileOptions {
   std::string kernel;
   BackendOptions backendOptions;
   /// The stages whose text goes into the artifact; `all` stands for every one.
-  /// For `cpu` they are `tile`, `planned`, `vector`, `llvm`, `llir` and `asm`.
+  /// For `cpu` they are `tile`, `planned`, `vector`, `llvm`, `llir` and `asm`;
+  /// for `cuda`, `tile`, `tile_gpu`, `threads`, `llvm`, `llir` and `ptx`.
   std::vector<std::string> keepStages;
   /// If not empty, every stage is written to a folder of its own under this.
   std::string dumpDirectory;

@@ -49,9 +49,13 @@ static std::optional<Manifest> parseManifest(DictionaryAttr fields) {
   if (!target)
     return std::nullopt;
 
-  Manifest manifest{kernel.str(), {},
-                    *target,      parseOptions(*options),
-                    stage.str(),  fields.contains("may_wait")};
+  Manifest manifest{kernel.str(),
+                    {},
+                    *target,
+                    parseOptions(*options),
+                    stage.str(),
+                    fields.contains("may_wait"),
+                    fields.contains("makes_pointers")};
   for (StringRef parameter : *parameters) {
     auto [name, typeName] = parameter.rsplit(": ");
     auto type = runtime::ParameterType::parse(typeName);
@@ -92,6 +96,8 @@ void Manifest::write(ModuleOp module) const {
   fields.set("stage", builder.getStringAttr(stage));
   if (programsMayWait)
     fields.set("may_wait", builder.getUnitAttr());
+  if (makesPointers)
+    fields.set("makes_pointers", builder.getUnitAttr());
   module->setDiscardableAttr(manifestAttrName,
                              fields.getDictionary(module.getContext()));
 }

@@ -29,6 +29,7 @@ struct Manifest {
   std::string stage = tileStageName.str();
   /// As in `runtime::Artifact`.
   bool programsMayWait = false;
+  bool makesPointers = false;
 
   /// A module without a manifest gives the default one, which names no kernel.
   /// A malformed manifest is reported as a diagnostic.

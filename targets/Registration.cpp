@@ -8,6 +8,8 @@
 #include "tilewright/targets/Passes.h"
 #include "tilewright/targets/TargetPipeline.h"
 #include "tilewright/targets/cpu/CpuBackend.h"
+#include "tilewright/targets/gpu/SimBackend.h"
+#include "tilewright/targets/nvidia/NvidiaBackend.h"
 #include "tilewright/targets/ref/RefTarget.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -35,6 +37,7 @@ void tilewright::registerAllDialects(DialectRegistry &registry) {
   func::registerInlinerExtension(registry);
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
+  nvidia::registerDialects(registry);
 }
 
 void tilewright::registerAllPasses() {
@@ -56,4 +59,8 @@ void tilewright::registerAllPasses() {
 void tilewright::registerAllTargets() {
   registerBackend(cpu::createBackend());
   ref::registerTarget();
+  registerBackend(nvidia::createBackend());
+  std::vector<std::unique_ptr<gpu::GpuBackend>> vendors;
+  vendors.push_back(nvidia::createBackend());
+  registerBackend(gpu::createSimBackend(std::move(vendors)));
 }

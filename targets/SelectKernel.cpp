@@ -120,6 +120,20 @@ static bool mayWait(ModuleOp module) {
   return loops && polls;
 }
 
+static bool makesPointers(ModuleOp module) {
+  auto visit = [](Operation *op) {
+    auto isPointer = [](Type type) {
+      return isa<tile::PointerType>(getElementTypeOrSelf(type));
+    };
+    bool isSource =
+        isa<tile::LoadOp, tile::BlockLoadOp>(op) ||
+        (isa<tile::PtrCastOp>(op) && !isPointer(op->getOperand(0).getType()));
+    bool makes = isSource && isPointer(op->getResult(0).getType());
+    return makes ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return module.walk(visit).wasInterrupted();
+}
+
 namespace {
 /// Checks a function and all that it calls.
 class CallChecker {
@@ -205,6 +219,7 @@ struct SelectKernel : targets::impl::SelectKernelPassBase<SelectKernel> {
       *parameters = manifest->parameters;
     manifest->kernel = function->getName();
     manifest->programsMayWait = mayWait(module);
+    manifest->makesPointers = makesPointers(module);
     manifest->parameters = std::move(*parameters);
     manifest->write(module);
     return success();

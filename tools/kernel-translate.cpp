@@ -20,36 +20,55 @@ remain are run first. Given an artifact, this extracts from it.
     kernel-run add.twk --grid=4 --arg=x.npy --arg=y.npy --arg=zeros:500 --arg=500
   Read the code for another processor:
     kernel-translate add.mlir --target=cpu:aarch64 --to=asm
+  Read the PTX for a GPU, or assemble it:
+    kernel-translate add.mlir --target=cuda:sm_90 --to=ptx
+    kernel-translate add.mlir --target=cuda:sm_90 --to=cubin -o add.cubin
   Ask what an artifact holds:
     kernel-translate add.twk --to=summary
 
 )";
 
 namespace {
-enum class Form : uint8_t { Artifact, LLVMIR, Assembly, Code, Summary };
+enum class Form : uint8_t {
+  Artifact,
+  LLVMIR,
+  Assembly,
+  Ptx,
+  Code,
+  Cubin,
+  Summary
+};
 } // namespace
 
 static std::string summarize(const runtime::Artifact &artifact) {
   std::string text;
-  raw_string_ostream(text) << "kernel: " << artifact.getSignature() << "\n"
-                           << "target: " << artifact.target.str() << "\n"
-                           << "requires: "
-                           << join(artifact.requiredFeatures, " ") << "\n"
-                           << "scratch: " << artifact.scratchBytes
-                           << " bytes a thread\n"
-                           << "code: " << artifact.code.size() << " bytes\n";
+  raw_string_ostream stream(text);
+  stream << "kernel: " << artifact.getSignature() << "\n"
+         << "target: " << artifact.target.str() << "\n";
+  if (artifact.threadsPerProgram > 1)
+    stream << "threads: " << artifact.threadsPerProgram << "\n"
+           << "shared: " << artifact.scratchBytes << " bytes\n";
+  else
+    stream << "requires: " << join(artifact.requiredFeatures, " ") << "\n"
+           << "scratch: " << artifact.scratchBytes << " bytes a thread\n";
+  for (const char *key : {"registers", "spilled-bytes"})
+    if (artifact.metadata.contains(key))
+      stream << key << ": " << artifact.metadata.at(key) << "\n";
+  stream << "code: " << artifact.code.size() << " bytes\n";
   if (auto remarks = artifact.metadata.find("remarks");
       remarks != artifact.metadata.end())
     text += remarks->second;
   return text;
 }
 
-/// The name of the stage whose text is `form`, if it is one.
+/// The stages whose text is `form`. No target has more than one of them.
 static std::vector<std::string> getStages(Form form) {
   if (form == Form::LLVMIR)
     return {"llir"};
   if (form == Form::Assembly)
-    return {"asm"};
+    return {"asm", "ptx"};
+  if (form == Form::Ptx)
+    return {"ptx"};
   return {};
 }
 
@@ -57,16 +76,21 @@ static runtime::Expected<std::string> render(const runtime::Artifact &artifact,
                                              Form form) {
   if (form == Form::Artifact)
     return artifact.serialize();
-  if (form == Form::Code)
+  if (form == Form::Code ||
+      (form == Form::Cubin && artifact.target.kind == "cuda"))
     return artifact.code;
   if (form == Form::Summary)
     return summarize(artifact);
   for (const runtime::StageText &stage : artifact.stages)
     if (is_contained(getStages(form), stage.name))
       return stage.text;
-  return runtime::invalidInput(
-      "there is no ", form == Form::LLVMIR ? "LLVM IR" : "assembly",
-      " to be had from this input for target '", artifact.target.str(), "'");
+  const char *noun = form == Form::LLVMIR  ? "LLVM IR"
+                     : form == Form::Ptx   ? "PTX"
+                     : form == Form::Cubin ? "cubin"
+                                           : "assembly";
+  return runtime::invalidInput("there is no ", noun,
+                               " to be had from this input for target '",
+                               artifact.target.str(), "'");
 }
 
 static Status translate(int argc, char **argv) {
@@ -83,6 +107,8 @@ static Status translate(int argc, char **argv) {
                      "What kernel-run and the runtime load (the default)"),
           clEnumValN(Form::LLVMIR, "llvm-ir", "Optimised LLVM IR"),
           clEnumValN(Form::Assembly, "asm", "Assembly"),
+          clEnumValN(Form::Ptx, "ptx", "PTX, for cuda and sim"),
+          clEnumValN(Form::Cubin, "cubin", "What ptxas makes of it, for cuda"),
           clEnumValN(Form::Code, "code",
                      "The artifact's code alone: for cpu, a shared object"),
           clEnumValN(Form::Summary, "summary",
@@ -97,8 +123,8 @@ static Status translate(int argc, char **argv) {
       flags.getArtifact(getStages(form));
   if (!artifact)
     return artifact.getError();
-  if ((form == Form::Artifact || form == Form::Code) && path == "-" &&
-      sys::Process::StandardOutIsDisplayed())
+  if (is_contained({Form::Artifact, Form::Code, Form::Cubin}, form) &&
+      path == "-" && sys::Process::StandardOutIsDisplayed())
     return runtime::invalidInput(
         "the output is binary: name a file with -o, pipe it into "
         "kernel-run, or choose --to=asm or --to=llvm-ir");

@@ -17,6 +17,18 @@ namespace tilewright::tile {
 /// The most elements that a tile may hold.
 inline constexpr int64_t maxTileElements = int64_t{1} << 24;
 
+/// The attribute of a parameter known to be a multiple of some number. For a
+/// pointer it counts bytes.
+inline constexpr char divisibilityAttrName[] = "tile.divisibility";
+
+/// The unit attribute of a pointer parameter whose allocation overlaps no other
+/// argument's. A pointer that the kernel loads, or makes of an integer, may
+/// still point into it.
+inline constexpr char unaliasedAttrName[] = "tile.unaliased";
+
+/// The unit attribute of a block load or store that a tensor descriptor made.
+inline constexpr char descriptorAttrName[] = "tile.descriptor";
+
 /// Whether `type` is a pointer, or an integer or float type of the dialect.
 bool isElementType(mlir::Type type);
 

@@ -10,9 +10,18 @@ class ErrorKind(enum.Enum):
     ASSERTION_FAILED = 4
     FAULT = 5
     SYSTEM = 6
+    ASSEMBLER = 7
+    SIMULATOR_FAULT = 8
+    DEVICE = 9
+
+class Residence(enum.Enum):
+    NOWHERE = 0
+    HOST = 1
+    GPU = 2
 
 class Artifact:
     name: str
+    gpu_symbol: str
     scratch_bytes: int
     code: bytes
     parameters: list[tuple[str, str]]
@@ -40,12 +49,20 @@ class Parameter:
         specializes: bool = False,
         is_const: bool = False,
         type: str = "",
+        specializes_on_alignment: bool = False,
     ) -> None: ...
 
+class Hint:
+    def __init__(self, divisibility: int, is_unaliased: bool) -> None: ...
+
 class LoadedKernel:
-    def __init__(self, artifact: Artifact, prints: bool) -> None: ...
+    def __init__(self, artifact: Artifact, prints: bool, assumed: list[Hint]) -> None: ...
     def launch(
-        self, grid: Sequence[int], parameters: list[Parameter], values: list[Any]
+        self,
+        grid: Sequence[int],
+        parameters: list[Parameter],
+        values: list[Any],
+        queue: tuple[int, int],
     ) -> None: ...
 
 class Dispatcher:
@@ -62,6 +79,8 @@ def run_method(self: Any, *args: Any, grid: Any, warmup: bool, **kwargs: Any) ->
 def getitem_method(self: Any, grid: Any, /) -> Callable[..., Any]: ...
 def compiler_fingerprint(binary: str, /) -> str: ...
 def device_properties(driver: str, device: int, /) -> DeviceProperties: ...
+def exchange_counter_sink(sink: list[dict[str, int]] | None) -> list[dict[str, int]] | None: ...
+def find_cuda_program(name: str, /) -> str: ...
 def target_identity(name: str, /) -> str: ...
 def set_active_target(name: str, /) -> None: ...
 def set_has_launch_hooks(value: bool, /) -> None: ...
@@ -70,5 +89,6 @@ def set_callbacks(
     constant_key: Callable[[Any], tuple[str, bool]],
     buffer_extent: Callable[[Any], tuple[int, int]],
     make_error: Callable[[ErrorKind, str], Exception],
+    find_queue: Callable[[Residence], tuple[int, int] | None],
     constant_types: tuple[type, ...],
 ) -> None: ...

@@ -85,6 +85,7 @@ class _Runtime(_Group):
 class _Compilation(_Group):
     always_compile = _flag("TRITON_ALWAYS_COMPILE")
     allow_non_constexpr_globals = _flag("TRITON_ALLOW_NON_CONSTEXPR_GLOBALS")
+    disable_line_info = _flag("TRITON_DISABLE_LINE_INFO")
     dump_dir = _text("TILEWRIGHT_DUMP_DIR")
     remarks = _flag("TILEWRIGHT_REMARKS")
 

@@ -136,8 +136,9 @@ class CpuDriver final : public Driver {
 public:
   std::string_view getName() const final { return "cpu"; }
 
-  DeviceProperties getProperties(int) const final {
-    return {HostCpu::get().architecture, Team::get().getSize(), maxArenaBytes};
+  Expected<DeviceProperties> getProperties(const Target &, int) const final {
+    return DeviceProperties{HostCpu::get().architecture, Team::get().getSize(),
+                            maxArenaBytes};
   }
 
   Expected<std::unique_ptr<Kernel>> load(Artifact artifact) final {

@@ -2,15 +2,12 @@
 
 #include "tilewright/targets/cpu/CodeGenerator.h"
 #include "tilewright/runtime/HostCpu.h"
+#include "tilewright/targets/RunLLVM.h"
 #include "tilewright/targets/cpu/Workarounds.h"
 
-#include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/AArch64TargetParser.h"
@@ -122,56 +119,18 @@ void CodeGenerator::optimize(Module &module, bool sanitize) {
       function.addFnAttr(Attribute::SanitizeAddress);
   }
 
-  LoopAnalysisManager loops;
-  FunctionAnalysisManager functions;
-  CGSCCAnalysisManager callGraphs;
-  ModuleAnalysisManager modules;
-  PassBuilder builder(machine.get());
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(callGraphs);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, callGraphs, modules);
-  ModulePassManager passes;
-  cantFail(builder.parsePassPipeline(
-      passes, (passPipeline + (sanitize ? ",asan" : "")).str()));
-  passes.run(module, modules);
+  runLLVMPasses(*machine, module,
+                (passPipeline + (sanitize ? ",asan" : "")).str());
   avoidCodeGeneratorFaults(module);
-}
-
-static runtime::Expected<std::string>
-emit(TargetMachine &machine, Module &module, CodeGenFileType type) {
-  // With no handler, an error such as bad inline assembly ends the process.
-  std::string errors;
-  module.getContext().setDiagnosticHandlerCallBack(
-      [](const DiagnosticInfo *diagnostic, void *errors) {
-        raw_string_ostream stream(*static_cast<std::string *>(errors));
-        DiagnosticPrinterRawOStream printer(stream);
-        if (diagnostic->getSeverity() == DS_Error)
-          diagnostic->print(printer);
-      },
-      &errors);
-  SmallString<0> bytes;
-  {
-    raw_svector_ostream stream(bytes);
-    legacy::PassManager passes;
-    machine.addPassesToEmitFile(passes, stream, nullptr, type);
-    passes.run(module);
-  }
-  module.getContext().setDiagnosticHandlerCallBack(nullptr);
-  if (!errors.empty())
-    return runtime::makeError(runtime::ErrorKind::Compilation,
-                              "cannot generate code: ", errors);
-  return std::string(bytes);
 }
 
 std::string CodeGenerator::emitAssembly(const Module &module) {
   // An error here recurs, and is reported, when the object is emitted.
-  runtime::Expected<std::string> text =
-      emit(*machine, *CloneModule(module), CodeGenFileType::AssemblyFile);
+  runtime::Expected<std::string> text = emitMachineCode(
+      *machine, *CloneModule(module), CodeGenFileType::AssemblyFile);
   return text ? std::move(*text) : "";
 }
 
 runtime::Expected<std::string> CodeGenerator::emitObject(Module &module) {
-  return emit(*machine, module, CodeGenFileType::ObjectFile);
+  return emitMachineCode(*machine, module, CodeGenFileType::ObjectFile);
 }

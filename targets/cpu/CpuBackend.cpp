@@ -3,6 +3,7 @@
 #include "tilewright/targets/cpu/CpuBackend.h"
 #include "tilewright/runtime/HostCpu.h"
 #include "tilewright/runtime/KernelABI.h"
+#include "tilewright/targets/RunLLVM.h"
 #include "tilewright/targets/cpu/CodeGenerator.h"
 #include "tilewright/targets/cpu/Linker.h"
 #include "tilewright/targets/cpu/Pipeline.h"
@@ -44,11 +45,7 @@ static Expected<std::string> generateCode(llvm::Module &module,
                                           StageObserver observe) {
   CodeGenerator generator(target);
   generator.optimize(module, sanitize);
-  observe("llir", ".ll", [&] {
-    std::string text;
-    llvm::raw_string_ostream(text) << module;
-    return text;
-  });
+  observe("llir", ".ll", [&] { return printLLVMModule(module); });
   observe("asm", ".s", [&] { return generator.emitAssembly(module); });
   Expected<std::string> object = generator.emitObject(module);
   return object ? linkSharedObject(*object, generator) : object;
@@ -93,25 +90,26 @@ public:
             {"llvm", with(buildLLVMPipeline)}};
   }
 
-  LogicalResult emit(ModuleOp module, const TargetDescription &target,
-                     const BackendOptions &options, runtime::Artifact &artifact,
-                     StageObserver observe) const final {
+  runtime::Status emit(ModuleOp module, const TargetDescription &target,
+                       const BackendOptions &options,
+                       runtime::Artifact &artifact,
+                       StageObserver observe) const final {
     FailureOr<uint64_t> scratchBytes = getScratchBytes(module, artifact.name);
     if (failed(scratchBytes))
-      return failure();
+      return diagnosed();
     llvm::LLVMContext context;
     std::unique_ptr<llvm::Module> translated =
         translateModuleToLLVMIR(module, context, artifact.name);
     if (!translated)
-      return failure();
+      return diagnosed();
     Expected<std::string> code = generateCode(
         *translated, target, options.at("sanitize") == "address", observe);
     if (!code)
-      return emitError(module.getLoc(), code.getError().getMessage());
+      return code.getError();
     artifact.code = std::move(*code);
     artifact.scratchBytes = *scratchBytes;
     artifact.requiredFeatures = getRequiredFeatures(target);
-    return success();
+    return {};
   }
 };
 } // namespace

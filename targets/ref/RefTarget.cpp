@@ -25,14 +25,14 @@ class RefBackend : public Backend {
 public:
   StringRef getName() const final { return "ref"; }
 
-  LogicalResult emit(ModuleOp module, const TargetDescription &,
-                     const BackendOptions &, Artifact &artifact,
-                     StageObserver) const final {
+  Status emit(ModuleOp module, const TargetDescription &,
+              const BackendOptions &, Artifact &artifact,
+              StageObserver) const final {
     // What cannot run is reported now, with the source at hand.
     if (!translateKernel(module, artifact.name))
-      return failure();
+      return diagnosed();
     llvm::raw_string_ostream stream(artifact.code);
-    return writeBytecodeToFile(module, stream);
+    return failed(writeBytecodeToFile(module, stream)) ? diagnosed() : Status();
   }
 };
 
@@ -64,9 +64,11 @@ class RefDriver : public runtime::Driver {
 public:
   std::string_view getName() const final { return "ref"; }
 
-  runtime::DeviceProperties getProperties(int) const final {
-    return {"reference interpreter", /*computeUnits=*/1,
-            /*maxScratchBytes=*/INT32_MAX};
+  Expected<runtime::DeviceProperties> getProperties(const runtime::Target &,
+                                                    int) const final {
+    return runtime::DeviceProperties{"reference interpreter",
+                                     /*computeUnits=*/1,
+                                     /*maxScratchBytes=*/INT32_MAX};
   }
 
   Expected<std::unique_ptr<runtime::Kernel>> load(Artifact artifact) final {

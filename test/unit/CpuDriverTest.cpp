@@ -77,8 +77,9 @@ TEST(CpuDriver, UsesNoMoreThreadsThanAsked) {
   auto kernel = unwrap(loadKernel(getArtifact("whichThread")));
   for (int threads : {1, 3})
     withThreads(threads, [&] {
-      EXPECT_EQ(unwrap(findDriver("cpu"))->getProperties(0).computeUnits,
-                threads);
+      EXPECT_EQ(
+          unwrap(unwrap(findDriver("cpu"))->getProperties({}, 0)).computeUnits,
+          threads);
       EXPECT_LE(countDistinct(run(*kernel, 30, 200)), size_t(threads));
     });
 }

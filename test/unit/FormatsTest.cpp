@@ -69,6 +69,8 @@ static Artifact getExample() {
           {{"p", {ElementType::BF16, 2}}, {"n", {ElementType::I1}}},
           {"x86_64", "avx2"},
           4096,
+          128,
+          true,
           true,
           std::string("\0\xff code", 7),
           {{"tile", "module {}"}},

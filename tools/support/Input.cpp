@@ -79,9 +79,9 @@ CompileFlags::CompileFlags(cl::OptionCategory &category)
     : input(cl::Positional, cl::desc("[input file, or - for standard input]"),
             cl::init("-"), cl::cat(category)),
       target("target", cl::value_desc("name"), cl::cat(category),
-             cl::desc("cpu, cpu:x86-64-v3, cpu:aarch64, ref, ... The default "
-                      "is the one that\n"
-                      "the input records, else $TILEWRIGHT_TARGET, else cpu")),
+             cl::desc("cpu, cpu:x86-64-v3, ref, cuda:sm_90, sim:sm_80, ...\n"
+                      "The default is the one that the input records,\n"
+                      "else $TILEWRIGHT_TARGET, else cpu")),
       kernel(
           "kernel", cl::value_desc("name"), cl::cat(category),
           cl::desc("Which public function to compile, if there are several")),
@@ -156,7 +156,6 @@ std::string tools::describeBackendOptions() {
   for (Backend *backend : getBackends())
     for (const OptionDescription &option : backend->getOptions())
       stream << "  " << backend->getName() << ": " << option.name << "="
-             << llvm::join(option.values, "|") << "\n      " << option.help
-             << "\n";
+             << option.listValues("|") << "\n      " << option.help << "\n";
   return text;
 }

@@ -31,7 +31,9 @@ int tools::runTool(const char *name,
   if (status.succeeded())
     return EXIT_SUCCESS;
   const std::string &message = status.getMessage();
-  if (status.getKind() != runtime::ErrorKind::Compilation)
+  // The compiler's diagnostics say "error" themselves.
+  if (status.getKind() != runtime::ErrorKind::Compilation &&
+      status.getKind() != runtime::ErrorKind::Assembler)
     llvm::WithColor::error(llvm::errs(), name);
   if (!message.empty())
     llvm::errs() << message << "\n";

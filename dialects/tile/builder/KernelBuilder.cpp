@@ -44,11 +44,13 @@ KernelBuilder::~KernelBuilder() {
 }
 
 Tensor KernelBuilder::addParameter(StringRef name, DType dtype,
-                                   int32_t divisibility) {
+                                   int32_t divisibility, bool isUnaliased) {
   NamedAttrList attributes;
   if (divisibility > 1)
     attributes.set(divisibilityAttrName,
                    builder.getI32IntegerAttr(divisibility));
+  if (isUnaliased && dtype.isPointer())
+    attributes.set(unaliasedAttrName, builder.getUnitAttr());
   unsigned index = kernel.getNumArguments();
   // A function can take any argument.
   (void)kernel.insertArgument(

@@ -33,10 +33,6 @@
 
 namespace tilewright::tile {
 
-/// The attribute of a parameter known to be a multiple of some number. For a
-/// pointer it counts bytes.
-inline constexpr char divisibilityAttrName[] = "tile.divisibility";
-
 using Shape = llvm::ArrayRef<int64_t>;
 
 /// A run-time value: a scalar or a tile.
@@ -144,7 +140,7 @@ public:
   ~KernelBuilder();
 
   Tensor addParameter(llvm::StringRef name, DType dtype,
-                      int32_t divisibility = 1);
+                      int32_t divisibility = 1, bool isUnaliased = false);
 
   /// Ends the kernel and verifies it. The builder and its tensors are spent.
   Expected<mlir::OwningOpRef<mlir::ModuleOp>> finish();

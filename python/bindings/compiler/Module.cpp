@@ -26,8 +26,16 @@ std::shared_ptr<mlir::MLIRContext> python::createContext() {
       registry, mlir::MLIRContext::Threading::DISABLED);
 }
 
+namespace {
+struct AssemblerError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+} // namespace
+
 template <typename T>
 static T valueOrThrow(runtime::Expected<T> result) {
+  if (!result && result.getError().getKind() == runtime::ErrorKind::Assembler)
+    throw AssemblerError(result.getError().getMessage());
   if (!result)
     throw std::runtime_error(result.getError().getMessage());
   return std::move(*result);
@@ -84,6 +92,7 @@ static std::vector<std::string> getOptionNames(const std::string &target) {
 
 NB_MODULE(_compiler, module) {
   registerAllTargets();
+  nb::exception<AssemblerError> assemblerError(module, "AssemblerError");
   nb::class_<Module>(module, "Module")
       .def("__str__",
            [](const Module &self) { return printModule(self, false); })

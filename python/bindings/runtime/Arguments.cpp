@@ -5,6 +5,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 
+#include <algorithm>
 #include <bit>
 
 namespace tilewright::python {
@@ -12,6 +13,8 @@ namespace tilewright::python {
 using runtime::ElementType;
 
 static constexpr unsigned maxNesting = 64;
+/// The bytes of a GPU's widest access.
+static constexpr uint8_t vectorBytes = 16;
 static constexpr size_t maxRememberedConstants = 256;
 
 static std::optional<ElementType> parseScalarType(std::string_view name) {
@@ -57,9 +60,11 @@ static std::string getTypeName(nb::handle value) {
 }
 
 Parameter::Parameter(const nb::str &name, bool isConstexpr, bool specializes,
-                     bool isConst, std::string type)
+                     bool isConst, std::string type,
+                     bool specializesOnAlignment)
     : name(nb::borrow(intern(name.c_str()))), isConstexpr(isConstexpr),
-      specializes(specializes), isConst(isConst), type(std::move(type)),
+      specializes(specializes), specializesOnAlignment(specializesOnAlignment),
+      isConst(isConst), type(std::move(type)),
       scalar(parseScalarType(this->type)) {}
 
 ArgumentPack::ArgumentPack(std::string_view kernelName,
@@ -139,21 +144,36 @@ nb::object ArgumentPack::addType(std::string_view prefix,
   return nb::cast(std::string(prefix).append(name));
 }
 
-nb::object ArgumentPack::addSlot(std::string_view type, uint64_t bits) {
+nb::tuple ArgumentPack::getPath() const {
+  nb::list where;
+  where.append(position);
+  for (size_t index : path)
+    where.append(index);
+  return nb::tuple(where);
+}
+
+uint8_t ArgumentPack::getUsefulMultiple() const {
+  return parameter->specializesOnAlignment ? vectorBytes : 1;
+}
+
+void ArgumentPack::pushSlot(uint64_t bits, uint8_t multiple) {
   slots.push_back(bits);
+  multiples.push_back(static_cast<char>(multiple));
+  if (specialization)
+    specialization->paths.append(getPath());
+}
+
+nb::object ArgumentPack::addSlot(std::string_view type, uint64_t bits,
+                                 uint8_t multiple) {
+  pushSlot(bits, multiple);
   return addType({}, type);
 }
 
 nb::object ArgumentPack::addFixed(std::string_view type, nb::handle value) {
   key.push_back('=');
   addConstant(value);
-  if (!specialization)
-    return addType({}, type);
-  nb::list where;
-  where.append(position);
-  for (size_t index : path)
-    where.append(index);
-  specialization->constants[nb::tuple(where)] = value;
+  if (specialization)
+    specialization->constants[getPath()] = value;
   return addType({}, type);
 }
 
@@ -161,14 +181,16 @@ nb::object ArgumentPack::addInteger(std::string_view type, uint64_t bits) {
   // Knowing that a stride is 1 saves the kernel a test for it.
   if (bits == 1 && (parameter->specializes || !path.empty()))
     return addFixed(type, nb::int_(1));
-  return addSlot(type, bits);
+  return addSlot(type, bits, getUsefulMultiple());
 }
 
 void ArgumentPack::pushAddress(nb::handle value, TensorView view) {
   if (view.obstacle && obstacle.empty())
     obstacle = getPlace() + " " + view.obstacle;
-  pointers.push_back({slots.size(), nb::borrow(value), std::move(view.owner)});
-  slots.push_back(view.address);
+  residence = std::max(residence, view.residence);
+  pointers.push_back({slots.size(), view.residence, parameter,
+                      nb::borrow(value), std::move(view.owner)});
+  pushSlot(view.address, getUsefulMultiple());
 }
 
 nb::object ArgumentPack::addPointer(nb::handle value, TensorView view) {
@@ -187,11 +209,18 @@ nb::object ArgumentPack::addDescriptor(nb::handle value) {
   std::optional<TensorView> base = viewTensor(fields[1]);
   if (!base || base->isReadOnly)
     fail(PyExc_TypeError, "a descriptor's base must be a writable tensor");
+  std::optional<ElementType> element = parseScalarType(base->element);
+  uint8_t perVector = vectorBytes / (element ? runtime::getBytes(*element) : 1);
   pushAddress(fields[1], std::move(*base));
-  for (nb::handle field : nb::tuple(fields[2])) {
-    slots.push_back(PyLong_AsLongLong(field.ptr()));
+  // Sizes and strides, and then the padding.
+  nb::tuple numbers(fields[2]);
+  for (size_t index = 0; index < numbers.size(); ++index) {
+    int64_t number = PyLong_AsLongLong(numbers[index].ptr());
     if (PyErr_Occurred())
       throw nb::python_error();
+    path.push_back(index);
+    pushSlot(number, index + 1 < numbers.size() ? perVector : 1);
+    path.pop_back();
   }
   return addType({}, viewText(fields[0]));
 }
@@ -249,11 +278,14 @@ nb::object ArgumentPack::addValue(nb::handle value) {
     std::optional<Integer> integer = readInteger(value);
     if (!integer)
       fail(PyExc_OverflowError, "an integer must fit in 64 bits");
-    if (parameter->type.starts_with('*'))
-      return addSlot(parameter->type, integer->bits);
+    if (parameter->type.starts_with('*')) {
+      hasRawAddress |= integer->bits != 0;
+      return addSlot(parameter->type, integer->bits, getUsefulMultiple());
+    }
     if (integer->fits(32, false))
       return addInteger("i32", integer->bits);
-    return addSlot(integer->fits(64, false) ? "i64" : "u64", integer->bits);
+    return addSlot(integer->fits(64, false) ? "i64" : "u64", integer->bits,
+                   getUsefulMultiple());
   }
   if (PyFloat_CheckExact(object))
     return addSlot("fp32", std::bit_cast<uint32_t>(
@@ -286,19 +318,68 @@ void ArgumentPack::add(const Parameter &next, nb::handle value) {
   ++position;
 }
 
-void ArgumentPack::checkReachable() const {
+void ArgumentPack::checkReachable(const runtime::Driver &driver, bool isOnGpu,
+                                  int device) const {
   if (!obstacle.empty())
     fail(PyExc_ValueError, obstacle);
+  for (const Pointer &pointer : pointers) {
+    uint64_t address = slots[pointer.slot];
+    if ((pointer.residence == Residence::Gpu) == isOnGpu ||
+        (isOnGpu && (!address || driver.canReachHostMemory(address, device))))
+      continue;
+    fail(PyExc_ValueError, kernelName, ": argument '",
+         viewText(pointer.parameter->name), "' is in ",
+         isOnGpu ? "the host's" : "a GPU's", " memory, which the target '",
+         driver.getName(), "' cannot reach; move it to the ",
+         isOnGpu ? "GPU" : "CPU");
+  }
 }
 
 std::vector<runtime::BufferExtent> ArgumentPack::findExtents() const {
   std::vector<runtime::BufferExtent> extents(slots.size());
-  for (const Pointer &pointer : pointers) {
-    auto [begin, end] = nb::cast<std::pair<uint64_t, uint64_t>>(
-        getCallbacks().bufferExtent(pointer.tensor));
-    extents[pointer.slot] = {begin, end};
-  }
+  for (const Pointer &pointer : pointers)
+    extents[pointer.slot] = findAllocation(pointer.tensor);
   return extents;
+}
+
+std::vector<Hint> ArgumentPack::findHints() const {
+  std::vector<Hint> hints(slots.size());
+  for (size_t slot = 0; slot < slots.size(); ++slot)
+    if (auto multiple = static_cast<uint8_t>(multiples[slot]);
+        (slots[slot] & (multiple - 1)) == 0)
+      hints[slot].divisibility = multiple;
+
+  std::vector<runtime::BufferExtent> extents = findExtents();
+  if (hasRawAddress || !std::ranges::all_of(pointers, [&](const Pointer &each) {
+        return extents[each.slot].isKnown();
+      }))
+    return hints;
+  for (const Pointer &pointer : pointers) {
+    runtime::BufferExtent own = extents[pointer.slot];
+    hints[pointer.slot].isUnaliased =
+        std::ranges::none_of(pointers, [&](const Pointer &other) {
+          return &other != &pointer && own.begin < extents[other.slot].end &&
+                 extents[other.slot].begin < own.end;
+        });
+  }
+  return hints;
+}
+
+void ArgumentPack::addHints() {
+  std::vector<Hint> hints = findHints();
+  for (size_t slot = 0; slot < hints.size(); ++slot) {
+    auto [divisibility, isUnaliased] = hints[slot];
+    key.push_back(static_cast<char>(2 * divisibility + isUnaliased));
+    if (!specialization)
+      continue;
+    nb::list attrs;
+    if (divisibility > 1)
+      attrs.append(nb::list(nb::make_tuple("tt.divisibility", divisibility)));
+    if (isUnaliased)
+      attrs.append(nb::list(nb::make_tuple("tile.unaliased", 1)));
+    if (!attrs.empty())
+      specialization->attrs[specialization->paths[slot]] = attrs;
+  }
 }
 
 } // namespace tilewright::python

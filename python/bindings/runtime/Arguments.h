@@ -13,13 +13,15 @@ namespace tilewright::python {
 /// How one parameter of a kernel treats its arguments.
 struct Parameter {
   Parameter(const nb::str &name, bool isConstexpr, bool specializes,
-            bool isConst, std::string type);
+            bool isConst, std::string type, bool specializesOnAlignment);
 
   /// Interned, so that keywords usually match by address.
   nb::object name;
   bool isConstexpr;
   /// Whether an integer equal to 1 gets a variant of its own.
   bool specializes;
+  /// Whether, on a GPU, a multiple of 16 does.
+  bool specializesOnAlignment;
   /// Whether the kernel promises not to store through it.
   bool isConst;
   /// The type that an annotation fixes, such as `i64` or `*fp16`; or empty.
@@ -43,6 +45,16 @@ struct Specialization {
   nb::dict signature;
   /// By path: a parameter's position, then positions within tuples.
   nb::dict constants;
+  /// By path: a list of `[name, value]`, as `ASTSource` takes them.
+  nb::dict attrs;
+  /// The path of each slot.
+  nb::list paths;
+};
+
+/// What GPU code may assume of one slot.
+struct Hint {
+  uint8_t divisibility = 1;
+  bool isUnaliased = false;
 };
 
 /// Flattens arguments into slots, in the order of the kernel's IR parameters,
@@ -60,10 +72,16 @@ public:
 
   const std::string &getKey() const { return key; }
   std::span<const uint64_t> getSlots() const { return slots; }
+  Residence getResidence() const { return residence; }
   /// Asks Python how far each pointer may reach, which is slow.
   std::vector<runtime::BufferExtent> findExtents() const;
-  /// Raises if code on the host could not use one of the tensors.
-  void checkReachable() const;
+  /// What holds of each slot. Call it after the last argument.
+  std::vector<Hint> findHints() const;
+  /// Adds those hints to the key, and to the specialization.
+  void addHints();
+  /// Raises unless the driver's kernels can use every tensor.
+  void checkReachable(const runtime::Driver &driver, bool isOnGpu,
+                      int device) const;
 
 private:
   // Each returns the value's type if a specialization is wanted, else null.
@@ -74,10 +92,15 @@ private:
   nb::object addFixed(std::string_view type, nb::handle value);
   nb::object addDescriptor(nb::handle value);
   nb::object addPointer(nb::handle value, TensorView view);
-  nb::object addSlot(std::string_view type, uint64_t bits);
+  nb::object addSlot(std::string_view type, uint64_t bits,
+                     uint8_t multiple = 1);
   nb::object addType(std::string_view prefix, std::string_view name);
 
+  /// A slot that is a multiple of `multiple` will get a hint that says so.
+  void pushSlot(uint64_t bits, uint8_t multiple);
   void pushAddress(nb::handle value, TensorView view);
+  uint8_t getUsefulMultiple() const;
+  nb::tuple getPath() const;
   void addObjectKey(nb::handle value);
   void addWord(char tag, uint64_t word);
   void addText(char tag, std::string_view text);
@@ -90,12 +113,19 @@ private:
 
   std::string key;
   std::vector<uint64_t> slots;
+  /// One for each slot. A string, since a short one allocates nothing.
+  std::string multiples;
   struct Pointer {
     size_t slot;
+    Residence residence;
+    const Parameter *parameter;
     nb::object tensor;
     nb::object owner;
   };
   std::vector<Pointer> pointers;
+  /// Whether an integer was given for a pointer.
+  bool hasRawAddress = false;
+  Residence residence = Residence::Nowhere;
   std::string obstacle;
 
   const Parameter *parameter = nullptr;

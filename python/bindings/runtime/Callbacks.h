@@ -18,6 +18,8 @@ struct Callbacks {
   nb::object constantKey;
   nb::object bufferExtent;
   nb::object makeError;
+  /// `DriverConfig.find_queue`, in `tilewright.runtime.driver`.
+  nb::object findQueue;
   /// The classes whose instances are constants, whatever the parameter.
   nb::object constantTypes;
 };

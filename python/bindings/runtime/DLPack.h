@@ -11,7 +11,14 @@
 
 namespace tilewright::python::dlpack {
 
-enum class Device : int32_t { Cpu = 1, CudaHost = 3, RocmHost = 11 };
+enum class Device : int32_t {
+  Cpu = 1,
+  Cuda = 2,
+  CudaHost = 3,
+  Rocm = 10,
+  RocmHost = 11,
+  CudaManaged = 13
+};
 
 enum class TypeCode : uint8_t {
   Int = 0,

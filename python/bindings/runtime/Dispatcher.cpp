@@ -42,6 +42,8 @@ struct BoundCall {
   std::vector<std::pair<nb::handle, nb::handle>> options;
   nb::handle grid = Py_None;
   bool isWarmup = false;
+  /// Set if the code is a GPU's, simulated or not.
+  std::optional<Queue> queue;
 };
 
 struct Names {
@@ -56,6 +58,8 @@ struct Names {
 struct Settings {
   /// Part of every key, so that each target has its own variants.
   nb::object target = nb::none();
+  /// By `Residence`: whether such arguments are known to get no GPU's code.
+  std::array<bool, 3> avoidsGpu = {};
   bool hasLaunchHooks = false;
 };
 
@@ -77,8 +81,9 @@ public:
 private:
   BoundCall bind(const Call &call) const;
   size_t findParameter(nb::handle keyword) const;
-  void pack(const BoundCall &call, ArgumentPack &arguments) const;
-  nb::object findKernel(nb::handle function, const BoundCall &call,
+  /// Also finds the queue.
+  void pack(BoundCall &call, ArgumentPack &arguments) const;
+  nb::object findKernel(nb::handle function, BoundCall &call,
                         const std::string &key);
   nb::dict nameArguments(const BoundCall &call) const;
   void runPreRunHooks(const Call &call) const;
@@ -159,7 +164,16 @@ BoundCall Dispatcher::bind(const Call &call) const {
   return bound;
 }
 
-void Dispatcher::pack(const BoundCall &call, ArgumentPack &arguments) const {
+static std::optional<Queue> findQueue(Residence residence) {
+  bool &avoidsGpu = getSettings().avoidsGpu[static_cast<size_t>(residence)];
+  if (avoidsGpu)
+    return std::nullopt;
+  nb::object queue = getCallbacks().findQueue(residence);
+  avoidsGpu = queue.is_none();
+  return avoidsGpu ? std::nullopt : std::optional(Queue::read(queue));
+}
+
+void Dispatcher::pack(BoundCall &call, ArgumentPack &arguments) const {
   for (size_t index = 0; index < parameters.size(); ++index)
     arguments.add(parameters[index], call.values[index]);
   for (auto [keyword, value] : call.options) {
@@ -167,6 +181,12 @@ void Dispatcher::pack(const BoundCall &call, ArgumentPack &arguments) const {
     arguments.addConstant(value);
   }
   arguments.addConstant(getSettings().target);
+  call.queue = findQueue(arguments.getResidence());
+  if (!call.queue)
+    return;
+  // Devices may differ in architecture.
+  arguments.addConstant(nb::int_(call.queue->device));
+  arguments.addHints();
 }
 
 /// Whether each `(owner, name, value, ...)` still holds. An owner is a
@@ -184,7 +204,7 @@ static bool areUnchanged(nb::handle watches) {
   return true;
 }
 
-nb::object Dispatcher::findKernel(nb::handle function, const BoundCall &call,
+nb::object Dispatcher::findKernel(nb::handle function, BoundCall &call,
                                   const std::string &key) {
   nb::bytes keyBytes(key.data(), key.size());
   nb::object variant =
@@ -201,8 +221,9 @@ nb::object Dispatcher::findKernel(nb::handle function, const BoundCall &call,
   nb::dict options;
   for (auto [keyword, value] : call.options)
     options[keyword] = value;
-  variant = function.attr("_make_variant")(specialization.signature,
-                                           specialization.constants, options);
+  variant = function.attr("_make_variant")(
+      specialization.signature, specialization.constants, specialization.attrs,
+      options, described.getResidence());
   variants[keyBytes] = variant;
   return variant[0];
 }
@@ -248,13 +269,15 @@ nb::object Dispatcher::run(nb::handle function, const Call &call) {
   if (loaded.is_none())
     loaded = compiled.attr("_init_handles")();
   const auto &kernel = nb::cast<const LoadedKernel &>(loaded);
+  Queue queue = bound.queue.value_or(Queue());
   if (!getSettings().hasLaunchHooks) {
-    kernel.launch(grid, arguments);
+    kernel.launch(grid, arguments, queue);
     return compiled;
   }
   compiled.attr("_launch_between_hooks")(
-      sizes, nameArguments(bound).values(),
-      nb::cpp_function([&] { kernel.launch(grid, arguments); }));
+      sizes, reinterpret_cast<uintptr_t>(queue.stream),
+      nameArguments(bound).values(),
+      nb::cpp_function([&] { kernel.launch(grid, arguments, queue); }));
   return compiled;
 }
 
@@ -362,8 +385,10 @@ void bindDispatcher(nb::module_ &module) {
   module.attr("getitem_method") =
       checked(PyDescr_NewMethod(&PyBaseObject_Type, &getItem));
 
-  module.def("set_active_target",
-             [](nb::str name) { getSettings().target = std::move(name); });
+  module.def("set_active_target", [](nb::str name) {
+    getSettings().target = std::move(name);
+    getSettings().avoidsGpu = {};
+  });
   module.def("set_has_launch_hooks",
              [](bool value) { getSettings().hasLaunchHooks = value; });
 }

@@ -2,7 +2,10 @@
 
 #include "tilewright/python/bindings/runtime/Launch.h"
 
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 namespace tilewright::python {
 
@@ -31,13 +34,50 @@ runtime::Grid readGrid(std::string_view kernelName, nb::handle grid) {
   return result;
 }
 
-LoadedKernel::LoadedKernel(const runtime::Artifact &artifact, bool prints)
+Queue Queue::read(nb::handle pair) {
+  auto [device, stream] = nb::cast<std::pair<int, uintptr_t>>(pair);
+  return {device, reinterpret_cast<void *>(stream)};
+}
+
+/// Null, or the list that gets a dictionary of counts from each launch.
+static nb::handle counterSink;
+
+LoadedKernel::LoadedKernel(const runtime::Artifact &artifact, bool prints,
+                           std::vector<Hint> assumed)
     : kernel(unwrap(runtime::loadKernel(artifact))),
-      checksAccesses(artifact.target.kind == "ref"), prints(prints) {}
+      driver(unwrap(runtime::findDriver(artifact.target.kind))),
+      assumed(std::move(assumed)),
+      checksAccesses(artifact.target.kind == "ref" ||
+                     artifact.target.kind == "sim"),
+      isOnGpu(!checksAccesses && artifact.target.kind != "cpu"),
+      prints(prints) {}
+
+void LoadedKernel::checkAssumptions(const ArgumentPack &arguments) const {
+  std::span<const uint64_t> slots = arguments.getSlots();
+  if (assumed.empty() || assumed.size() != slots.size())
+    return;
+  std::vector<Hint> found;
+  for (size_t slot = 0; slot < slots.size(); ++slot) {
+    auto refuse = [&](const auto &...assumption) {
+      fail(PyExc_ValueError, "this variant of '", getName(),
+           "' was compiled for an argument '",
+           kernel->getArtifact().parameters[slot].name, "' that ",
+           assumption..., "; launch the kernel itself, which picks a variant");
+    };
+    if (unsigned multiple = assumed[slot].divisibility; slots[slot] % multiple)
+      refuse("is a multiple of ", multiple);
+    if (!assumed[slot].isUnaliased || !slots[slot])
+      continue;
+    if (found.empty())
+      found = arguments.findHints();
+    if (!found[slot].isUnaliased)
+      refuse("is known to share memory with no other");
+  }
+}
 
 void LoadedKernel::launch(const runtime::Grid &grid,
-                          const ArgumentPack &arguments) const {
-  arguments.checkReachable();
+                          const ArgumentPack &arguments, Queue queue) const {
+  arguments.checkReachable(*driver, isOnGpu, queue.device);
   std::vector<runtime::BufferExtent> extents;
   if (checksAccesses)
     extents = arguments.findExtents();
@@ -46,35 +86,53 @@ void LoadedKernel::launch(const runtime::Grid &grid,
       out && nb::hasattr(out, "flush"))
     out.attr("flush")();
   runtime::Status status;
+  runtime::Counters counters;
+  nb::object sink = nb::borrow(counterSink);
   {
     nb::gil_scoped_release release;
-    status = kernel->launch({grid, arguments.getSlots(), extents});
+    status = kernel->launch({grid, arguments.getSlots(), extents, queue.stream,
+                             queue.device, sink ? &counters : nullptr});
   }
   if (status.failed())
     fail(status);
+  if (!counters.empty())
+    sink.attr("append")(counters);
 }
 
 static void launchWithValues(const LoadedKernel &kernel, nb::handle grid,
-                             const nb::list &parameters,
-                             const nb::list &values) {
+                             const nb::list &parameters, const nb::list &values,
+                             nb::handle queue) {
   ConstantKeys constantKeys;
   ArgumentPack arguments(kernel.getName(), constantKeys);
   for (size_t index = 0; index < parameters.size(); ++index)
     arguments.add(nb::cast<const Parameter &>(parameters[index]),
                   values[index]);
-  kernel.launch(readGrid(kernel.getName(), grid), arguments);
+  kernel.checkAssumptions(arguments);
+  kernel.launch(readGrid(kernel.getName(), grid), arguments,
+                Queue::read(queue));
 }
 
 void bindLaunch(nb::module_ &module) {
   nb::class_<Parameter>(module, "Parameter")
-      .def(nb::init<const nb::str &, bool, bool, bool, std::string>(), "name"_a,
-           "is_constexpr"_a = false, "specializes"_a = false,
-           "is_const"_a = false, "type"_a = "");
+      .def(nb::init<const nb::str &, bool, bool, bool, std::string, bool>(),
+           "name"_a, "is_constexpr"_a = false, "specializes"_a = false,
+           "is_const"_a = false, "type"_a = "",
+           "specializes_on_alignment"_a = false);
+  nb::class_<Hint>(module, "Hint")
+      .def(nb::init<uint8_t, bool>(), "divisibility"_a, "is_unaliased"_a);
   nb::class_<LoadedKernel>(module, "LoadedKernel")
-      .def(nb::init<const runtime::Artifact &, bool>(), "artifact"_a,
-           "prints"_a)
+      .def(nb::init<const runtime::Artifact &, bool, std::vector<Hint>>(),
+           "artifact"_a, "prints"_a, "assumed"_a)
       .def("launch", launchWithValues, "grid"_a.none(), "parameters"_a,
-           "values"_a);
+           "values"_a, "queue"_a);
+  module.def(
+      "exchange_counter_sink",
+      [](nb::handle sink) {
+        nb::handle next = sink.is_none() ? nb::handle() : sink.inc_ref();
+        nb::handle before = std::exchange(counterSink, next);
+        return before ? nb::steal(before) : nb::none();
+      },
+      "sink"_a.none());
 }
 
 } // namespace tilewright::python

@@ -10,18 +10,35 @@ namespace tilewright::python {
 /// Reads a sequence of one to three integers.
 runtime::Grid readGrid(std::string_view kernelName, nb::handle grid);
 
+/// Where on a GPU a launch goes.
+struct Queue {
+  int device = 0;
+  void *stream = nullptr;
+
+  /// Reads a pair of integers.
+  static Queue read(nb::handle pair);
+};
+
 class LoadedKernel {
 public:
-  LoadedKernel(const runtime::Artifact &artifact, bool prints);
+  /// `assumed` is empty, or says what the code assumes of each slot.
+  LoadedKernel(const runtime::Artifact &artifact, bool prints,
+               std::vector<Hint> assumed);
 
   const std::string &getName() const { return kernel->getArtifact().name; }
 
+  /// Raises if these arguments are not as the code assumes.
+  void checkAssumptions(const ArgumentPack &arguments) const;
   /// Lets other Python threads run meanwhile.
-  void launch(const runtime::Grid &grid, const ArgumentPack &arguments) const;
+  void launch(const runtime::Grid &grid, const ArgumentPack &arguments,
+              Queue queue) const;
 
 private:
   std::unique_ptr<runtime::Kernel> kernel;
+  runtime::Driver *driver;
+  std::vector<Hint> assumed;
   bool checksAccesses;
+  bool isOnGpu;
   bool prints;
 };
 

@@ -2,6 +2,7 @@
 
 #include "tilewright/python/bindings/runtime/Launch.h"
 #include "tilewright/runtime/DiskCache.h"
+#include "tilewright/runtime/cuda/Toolkit.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -26,6 +27,7 @@ static void bindArtifact(nb::module_ &module) {
         return unwrap(Artifact::deserialize(viewBytes(image)));
       }))
       .def_ro("name", &Artifact::name)
+      .def_prop_ro("gpu_symbol", &Artifact::getGpuSymbol)
       .def_ro("scratch_bytes", &Artifact::scratchBytes)
       .def_ro("metadata", &Artifact::metadata)
       .def_prop_ro("code",
@@ -66,12 +68,17 @@ static void bindDevices(nb::module_ &module) {
   module.def("target_identity", [](std::string_view name) {
     return unwrap(Target::parse(name)).getIdentity();
   });
+  module.def("find_cuda_program", [](const std::string &name) {
+    return unwrap(cuda::findProgram(name));
+  });
   nb::class_<DeviceProperties>(module, "DeviceProperties")
       .def_ro("name", &DeviceProperties::name)
       .def_ro("compute_units", &DeviceProperties::computeUnits)
       .def_ro("max_scratch_bytes", &DeviceProperties::maxScratchBytes);
-  module.def("device_properties", [](std::string_view driver, int device) {
-    return unwrap(findDriver(driver))->getProperties(device);
+  module.def("device_properties", [](std::string_view name, int device) {
+    Target target = unwrap(Target::parse(name));
+    return unwrap(
+        unwrap(findDriver(target.kind))->getProperties(target, device));
   });
 }
 
@@ -88,18 +95,25 @@ NB_MODULE(_runtime, module) {
       .value("OUT_OF_RESOURCES", ErrorKind::OutOfResources)
       .value("ASSERTION_FAILED", ErrorKind::AssertionFailed)
       .value("FAULT", ErrorKind::Fault)
-      .value("SYSTEM", ErrorKind::System);
+      .value("SYSTEM", ErrorKind::System)
+      .value("ASSEMBLER", ErrorKind::Assembler)
+      .value("SIMULATOR_FAULT", ErrorKind::SimulatorFault)
+      .value("DEVICE", ErrorKind::Device);
+  nb::enum_<Residence>(module, "Residence")
+      .value("NOWHERE", Residence::Nowhere)
+      .value("HOST", Residence::Host)
+      .value("GPU", Residence::Gpu);
   module.def(
       "set_callbacks",
       [](nb::object elementType, nb::object constantKey,
-         nb::object bufferExtent, nb::object makeError,
+         nb::object bufferExtent, nb::object makeError, nb::object findQueue,
          nb::object constantTypes) {
-        getCallbacks() = {std::move(elementType), std::move(constantKey),
+        getCallbacks() = {std::move(elementType),  std::move(constantKey),
                           std::move(bufferExtent), std::move(makeError),
-                          std::move(constantTypes)};
+                          std::move(findQueue),    std::move(constantTypes)};
       },
       "element_type"_a, "constant_key"_a, "buffer_extent"_a, "make_error"_a,
-      "constant_types"_a);
+      "find_queue"_a, "constant_types"_a);
 
   bindArtifact(module);
   bindDiskCache(module);

@@ -34,8 +34,10 @@ struct DirectAccess {
 };
 } // namespace
 
-static constexpr char notOnHost[] =
-    "is not in the host's memory, where this target runs; move it to the CPU";
+static void setNowhere(TensorView &view) {
+  view.residence = Residence::Nowhere;
+  view.obstacle = "is not in the host's memory, nor in a GPU's; move it";
+}
 
 static const dlpack::ExchangeApi *findExchangeApi(nb::handle type) {
   static constexpr char name[] = "dlpack_exchange_api";
@@ -113,11 +115,15 @@ static TensorView viewDLPack(const dlpack::Tensor &tensor) {
   view.address = reinterpret_cast<uint64_t>(tensor.data) + tensor.byteOffset;
   view.element = getElementName(tensor);
   std::span shape(tensor.shape, tensor.rank);
-  if (tensor.device != dlpack::Device::Cpu &&
-      tensor.device != dlpack::Device::CudaHost &&
-      tensor.device != dlpack::Device::RocmHost)
-    view.obstacle = notOnHost;
-  else if (!tensor.data && std::ranges::find(shape, 0) == shape.end())
+  using enum dlpack::Device;
+  if (tensor.device == Cuda || tensor.device == Rocm ||
+      tensor.device == CudaManaged)
+    view.residence = Residence::Gpu;
+  else if (tensor.device != Cpu && tensor.device != CudaHost &&
+           tensor.device != RocmHost)
+    setNowhere(view);
+  if (!view.obstacle && !tensor.data &&
+      std::ranges::find(shape, 0) == shape.end())
     view.obstacle = "has elements but no memory behind them";
   return view;
 }
@@ -136,8 +142,11 @@ static TensorView viewByDataPointer(nb::handle value) {
   TensorView view;
   view.element = getElementName(value.attr("dtype"));
   nb::object device = nb::getattr(value, "device", nb::none());
-  if (!device.is_none() && !viewText(nb::str(device)).starts_with("cpu")) {
-    view.obstacle = notOnHost;
+  nb::str place = device.is_none() ? nb::str("cpu") : nb::str(device);
+  if (viewText(place).starts_with("cuda")) {
+    view.residence = Residence::Gpu;
+  } else if (!viewText(place).starts_with("cpu")) {
+    setNowhere(view);
     return view;
   }
   nb::object address = checked(PyNumber_Index(value.attr("data_ptr")().ptr()));
@@ -204,6 +213,25 @@ std::optional<TensorView> viewTensor(nb::handle value) {
   if (nb::hasattr(value, "__dlpack__"))
     return viewByCapsule(value);
   return std::nullopt;
+}
+
+runtime::BufferExtent findAllocation(nb::handle tensor) {
+  // PyTorch's tensors are asked directly, since every GPU launch needs this.
+  static nb::handle getStorage = intern("untyped_storage");
+  static nb::handle getAddress = intern("data_ptr");
+  static nb::handle getBytes = intern("nbytes");
+  auto call = [](nb::handle object, nb::handle method) {
+    return checked(PyObject_CallMethodNoArgs(object.ptr(), method.ptr()));
+  };
+  if (nb::hasattr(tensor.type(), getStorage)) {
+    nb::object storage = call(tensor, getStorage);
+    // An empty allocation has no address, but its extent is known.
+    auto begin =
+        std::max<uint64_t>(nb::cast<uint64_t>(call(storage, getAddress)), 1);
+    return {begin, begin + nb::cast<uint64_t>(call(storage, getBytes))};
+  }
+  nb::object bounds = getCallbacks().bufferExtent(tensor);
+  return {nb::cast<uint64_t>(bounds[0]), nb::cast<uint64_t>(bounds[1])};
 }
 
 } // namespace tilewright::python

@@ -4,10 +4,14 @@
 #define TILEWRIGHT_PYTHON_BINDINGS_RUNTIME_TENSORS_H
 
 #include "tilewright/python/bindings/runtime/Callbacks.h"
+#include "tilewright/runtime/Driver.h"
 
 #include <optional>
 
 namespace tilewright::python {
+
+/// Whose memory a tensor is in. Of several, the greatest picks the target.
+enum class Residence : uint8_t { Nowhere, Host, Gpu };
 
 /// An array's first element, wherever its strides lead from there.
 struct TensorView {
@@ -15,7 +19,8 @@ struct TensorView {
   /// The language's short name for the element type, such as `fp32`.
   std::string_view element;
   bool isReadOnly = false;
-  /// Why code on the host cannot use `address`; null if it can.
+  Residence residence = Residence::Host;
+  /// Why no kernel can use `address`; null if it can.
   const char *obstacle = nullptr;
   /// Keeps `address` valid, if the array itself does not.
   nb::object owner;
@@ -24,6 +29,9 @@ struct TensorView {
 /// Reads a NumPy array, a DLPack tensor, or anything with `data_ptr()` and
 /// `dtype`, without a copy. Returns nothing for any other object.
 std::optional<TensorView> viewTensor(nb::handle value);
+
+/// The allocation that a tensor is a view of, if that can be known.
+runtime::BufferExtent findAllocation(nb::handle tensor);
 
 } // namespace tilewright::python
 

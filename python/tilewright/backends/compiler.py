@@ -1,6 +1,7 @@
 """Targets and compile options. The back ends themselves are C++."""
 
 import dataclasses
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +14,7 @@ class GPUTarget:
     """Triton's description of any target, the CPU included.
 
     `ref` is `GPUTarget("cpu", "ref", 32)`, since libraries take `backend` for a PyTorch device.
+    `sim:sm_80` is `GPUTarget("sim", "sm_80", 32)`.
     """
 
     backend: str
@@ -23,8 +25,8 @@ class GPUTarget:
     def from_name(name: str) -> "GPUTarget":
         _runtime.target_identity(name)  # Raises if it is malformed.
         kind, _, arch = ("cpu:ref" if name == "ref" else name).partition(":")
-        if kind == "cuda" and arch.removeprefix("sm_").isdigit():
-            return GPUTarget(kind, int(arch.removeprefix("sm_")), 32)
+        if kind == "cuda" and (capability := re.fullmatch(r"sm_(\d+)|sm_(90)a", arch)):
+            return GPUTarget(kind, int(capability[1] or capability[2]), 32)
         return GPUTarget(kind, arch, 64 if arch.startswith("gfx9") else 32)
 
     @property
@@ -35,6 +37,19 @@ class GPUTarget:
         if self.backend == "cuda" and isinstance(self.arch, int):
             return f"cuda:sm_{self.arch}"
         return f"{self.backend}:{self.arch}" if self.arch else self.backend
+
+    @property
+    def is_gpu(self) -> bool:
+        """Whether its code is a GPU's, simulated or not."""
+        return self.backend in ("cuda", "hip", "sim")
+
+    @property
+    def hardware(self) -> "GPUTarget":
+        """The target that a simulated one stands for; any other, itself."""
+        if self.backend != "sim":
+            return self
+        kind = "hip" if str(self.arch).startswith("gfx") else "cuda"
+        return GPUTarget.from_name(f"{kind}:{self.arch}")
 
 
 @dataclass(frozen=True)
@@ -48,6 +63,7 @@ class Options:
         default_factory=lambda: knobs.language.fp32_default
     )
     remarks: bool = field(default_factory=lambda: knobs.compilation.remarks)
+    line_info: bool = field(default_factory=lambda: not knobs.compilation.disable_line_info)
 
     # These tune code for GPUs, and change nothing on the host.
     num_warps: int = 4
@@ -83,23 +99,31 @@ class Options:
             "num_warps": self.num_warps,
         }
 
-    def for_back_end(self) -> dict[str, str]:
+    def for_back_end(self, target: GPUTarget) -> dict[str, str]:
         """The options of the C++ back ends. Each takes those that it knows."""
         flags = {"fp-fusion": self.enable_fp_fusion, "remarks": self.remarks}
-        return {name: "true" if value else "false" for name, value in flags.items()}
+        numbers = {}
+        if target.is_gpu:
+            flags["line-info"] = self.line_info
+            numbers = {
+                "num-warps": self.num_warps,
+                "num-stages": self.num_stages,
+                "maxnreg": self.maxnreg or 0,
+            }
+        spelled = {name: "true" if value else "false" for name, value in flags.items()}
+        return spelled | {name: str(value) for name, value in numbers.items()}
 
 
 class BaseBackend:
     """The C++ back end of one target."""
 
-    binary_ext = "so"
-
     def __init__(self, target: GPUTarget) -> None:
         self.target = target
+        self.binary_ext = {"cuda": "cubin", "hip": "hsaco"}.get(target.backend, "so")
 
     @staticmethod
     def supports_target(target: GPUTarget) -> bool:
-        return target.backend in ("cpu", "ref")
+        return target.backend in ("cpu", "ref", "cuda", "sim")
 
     def hash(self) -> str:
         """Equal for targets that get the same code."""

@@ -10,7 +10,28 @@ from ..testing import do_bench
 from .compiler import GPUTarget
 
 
+class DeviceUtils:
+    def __init__(self, target: GPUTarget) -> None:
+        self._target = target
+
+    def get_device_properties(self, device: int = 0) -> dict[str, Any]:
+        if self._target.backend == "sim":
+            from .. import _compiler  # noqa: F401 (It brings the simulator.)
+        name = self._target.name if self._target.is_gpu else "cpu"
+        properties = _runtime.device_properties(name, device)
+        return {
+            "name": properties.name,
+            "multiprocessor_count": properties.compute_units,
+            "max_shared_mem": properties.max_scratch_bytes,
+            # On a CPU these are nominal, for code that works out a GPU's occupancy.
+            "max_num_regs": 65536,
+            "warpSize": self._target.warp_size,
+        }
+
+
 class DriverBase(abc.ABC):
+    utils: DeviceUtils
+
     @classmethod
     @abc.abstractmethod
     def is_active(cls) -> bool:
@@ -18,6 +39,16 @@ class DriverBase(abc.ABC):
 
     @abc.abstractmethod
     def get_current_target(self) -> GPUTarget: ...
+
+    def get_current_device(self) -> int:
+        return 0
+
+    def get_current_stream(self, device: int | None = None) -> int:
+        return 0
+
+    def get_queue(self) -> tuple[int, int] | None:
+        """The device and stream that a launch goes to, if its code is a GPU's."""
+        return (0, 0) if self.get_current_target().is_gpu else None
 
     @abc.abstractmethod
     def get_active_torch_device(self) -> Any: ...
@@ -27,27 +58,12 @@ class DriverBase(abc.ABC):
         """The autotuner's `do_bench(call, quantiles=...)`."""
 
 
-class _HostUtils:
-    @staticmethod
-    def get_device_properties(device: int = 0) -> dict[str, Any]:
-        properties = _runtime.device_properties("cpu", 0)
-        return {
-            "name": properties.name,
-            "multiprocessor_count": properties.compute_units,
-            "max_shared_mem": properties.max_scratch_bytes,
-            # Nominal, for code that works out a GPU's occupancy.
-            "max_num_regs": 65536,
-            "warpSize": 32,
-        }
-
-
 class HostDriver(DriverBase):
-    """Stands for the targets that run on the host's memory: `cpu` and `ref`."""
-
-    utils = _HostUtils()
+    """Stands for the targets that run on the host's memory: `cpu`, `ref` and `sim`."""
 
     def __init__(self, target: str = "cpu") -> None:
         self._target = GPUTarget.from_name(target)
+        self.utils = DeviceUtils(self._target)
 
     @classmethod
     def is_active(cls) -> bool:
@@ -56,19 +72,13 @@ class HostDriver(DriverBase):
     def get_current_target(self) -> GPUTarget:
         return self._target
 
-    def get_current_device(self) -> int:
-        return 0
-
-    def get_current_stream(self, device: int | None = None) -> int:
-        return 0
-
     def get_active_torch_device(self) -> Any:
         import torch
 
         return torch.device("cpu")
 
     def get_benchmarker(self) -> Callable[..., Any]:
-        # The interpreter's speed says nothing, so it only has to show that a config runs.
-        if self._target.name == "ref":
+        # An interpreter's speed says nothing, so it only has to show that a config runs.
+        if self._target.name == "ref" or self._target.is_gpu:
             return functools.partial(do_bench, warmup=0, rep=0)
         return functools.partial(do_bench, warmup=5, rep=25)

@@ -37,7 +37,7 @@ def _find_or_compile(
         twin = _by_code_hash.get(key)
         if image := twin.kernel if twin else disk_cache().load(key):
             return image
-    keep = "tile" if isinstance(src, ASTSource) else "all"
+    keep = ["tile", "ptx"] if isinstance(src, ASTSource) else ["all"]
     image = lower(src.build(options), target, options, keep, dump_directory)
     if key:
         disk_cache().store(key, image)
@@ -54,7 +54,9 @@ def compile(
     backend = make_backend(target or driver.active.get_current_target())
     parsed = backend.parse_options(options or {})
     source_hash, is_portable = source.identify(parsed)
-    code_hash = digest(triton_key(), backend.hash(), source_hash, parsed.for_back_end())
+    code_hash = digest(
+        triton_key(), backend.hash(), source_hash, parsed.for_back_end(backend.target)
+    )
     image = _find_or_compile(source, backend.target, parsed, code_hash if is_portable else None)
     kernel = CompiledKernel(
         source, image, backend.target, parsed, code_hash, digest(code_hash, parsed)

@@ -1,21 +1,23 @@
 """A kernel that has been compiled."""
 
 import functools
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .. import _runtime, knobs
-from ..backends.compiler import GPUTarget, Options
+from ..backends.compiler import BaseBackend, GPUTarget, Options
+from ..runtime.driver import make_driver
 from ..runtime.errors import OutOfResources
 from .sources import ASTSource, IRSource
-from .stages import lower_again
+from .stages import disassemble, lower_again
 
 
 class KernelMetadata(NamedTuple):
     name: str
     hash: str
     target: GPUTarget
-    # The bytes of each thread's arena, which does the job of a GPU's shared memory.
+    # The bytes of shared memory; on a CPU, of each thread's arena.
     shared: int
     num_warps: int
     num_stages: int
@@ -48,8 +50,8 @@ class Stages(Mapping[str, Any]):
         self._target, self._options = target, options
         self._stages: dict[str, Any] = artifact.stages
         self._products = {"artifact": image}
-        if target.name != "ref":
-            self._products["so"] = artifact.code
+        if target.name != "ref" and target.backend != "sim":
+            self._products[BaseBackend(target).binary_ext] = artifact.code
 
     @functools.cached_property
     def _all(self) -> dict[str, Any]:
@@ -57,9 +59,14 @@ class Stages(Mapping[str, Any]):
         return lower_again(first, self._target, self._options) | self._stages | self._products
 
     def __getitem__(self, stage: str) -> Any:
-        stage = "tile" if stage == "ttir" else stage
+        stage = {"ttir": "tile", "ttgir": "tile_gpu"}.get(stage, stage)
+        if stage == "sass" and "cubin" in self._products:
+            return disassemble(self._products["cubin"])
         at_hand = self._stages | self._products
         return at_hand[stage] if stage in at_hand else self._all[stage]
+
+    def __contains__(self, stage: object) -> bool:
+        return "cubin" in self._products if stage == "sass" else super().__contains__(stage)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._all)
@@ -73,10 +80,6 @@ class CompiledKernel:
 
     It holds no native handle until `_init_handles`, so it can be pickled.
     """
-
-    # Nominal, for code that works out a GPU's occupancy.
-    n_regs = 32
-    n_spills = 0
 
     def __init__(
         self,
@@ -94,8 +97,12 @@ class CompiledKernel:
         self.kernel = image
         self.asm = Stages(image, target, options)
         self.remarks = artifact.metadata.get("remarks", "").splitlines()
+        # Nominal where no assembler has run, for code that works out a GPU's occupancy.
+        self.n_regs = int(artifact.metadata.get("registers", 32))
+        # In words of local memory, as Triton counts.
+        self.n_spills = int(artifact.metadata.get("local-bytes", 0)) // 4
         self.metadata = KernelMetadata(
-            artifact.name,
+            artifact.gpu_symbol if target.is_gpu else artifact.name,
             hash,
             target,
             artifact.scratch_bytes,
@@ -112,15 +119,31 @@ class CompiledKernel:
     def _init_handles(self) -> _runtime.LoadedKernel:
         """Loads the code, the first time."""
         if self.function is None:
-            if self.metadata.target.name == "ref":
-                from .. import _compiler  # noqa: F401 (It brings the interpreter.)
-            limit = _runtime.device_properties("cpu", 0).max_scratch_bytes
-            if self.metadata.shared > limit:
-                raise OutOfResources(self.metadata.shared, limit, "bytes of scratch memory")
+            target, shared = self.metadata.target, self.metadata.shared
+            if target.name == "ref" or target.backend == "sim":
+                from .. import _compiler  # noqa: F401 (It brings the interpreters.)
+            device = make_driver(target.name)
+            limit = device.utils.get_device_properties(device.get_current_device())[
+                "max_shared_mem"
+            ]
+            if shared > limit:
+                what = "shared memory" if target.is_gpu else "bytes of scratch memory"
+                raise OutOfResources(shared, limit, what)
             artifact = _runtime.Artifact(self.kernel)
             prints = "tile.print" in artifact.stages.get("tile", "")
-            self.function = _runtime.LoadedKernel(artifact, prints)
+            self.function = _runtime.LoadedKernel(artifact, prints, self._list_assumptions())
         return self.function
+
+    def _list_assumptions(self) -> list[_runtime.Hint]:
+        """What a GPU's code takes for granted, which a direct launch must therefore check."""
+        if not self.metadata.target.is_gpu or not isinstance(self.src, ASTSource):
+            return []
+        return [
+            _runtime.Hint(
+                math.gcd(attrs.get("tt.divisibility", 1), 128), bool(attrs.get("tile.unaliased"))
+            )
+            for attrs in self.src.list_attrs()
+        ]
 
     def _flatten(self, args: Sequence[Any]) -> Iterable[tuple[str, str, Any]]:
         if isinstance(self.src, ASTSource):
@@ -132,7 +155,7 @@ class CompiledKernel:
             )
         return [(name, type_, value) for (name, type_), value in zip(parameters, args, strict=True)]
 
-    def _launch(self, grid: Sequence[int], args: Sequence[Any]) -> None:
+    def _launch(self, grid: Sequence[int], args: Sequence[Any], stream: int | None) -> None:
         parameters, values = [], []
         for name, type_, value in self._flatten(args):
             if type_.startswith("tensordesc") != hasattr(value, "block_shape") or (
@@ -141,7 +164,11 @@ class CompiledKernel:
                 raise TypeError(f"{self.name}: argument '{name}' must be {type_}, not {value!r}")
             parameters.append(_runtime.Parameter(name, type=type_))
             values.append(0 if value is None and type_.startswith("*") else value)
-        self._init_handles().launch(grid, parameters, values)
+        queue = 0, 0
+        if self.metadata.target.is_gpu:
+            device, current = make_driver(self.metadata.target.name).get_queue() or queue
+            queue = device, current if stream is None else stream
+        self._init_handles().launch(grid, parameters, values, queue)
 
     def launch_metadata(self, grid: Sequence[int], stream: Any, *args: Any) -> LazyDict:
         metadata = LazyDict({"name": self.name, "function": self.function, "stream": stream})
@@ -151,10 +178,10 @@ class CompiledKernel:
         return metadata
 
     def _launch_between_hooks(
-        self, grid: Sequence[int], args: Iterable[Any], launch: Callable[[], None]
+        self, grid: Sequence[int], stream: int, args: Iterable[Any], launch: Callable[[], None]
     ) -> None:
         hooks = knobs.runtime.launch_enter_hook, knobs.runtime.launch_exit_hook
-        _call_between(*hooks, self.launch_metadata(grid, 0, *args), launch)
+        _call_between(*hooks, self.launch_metadata(grid, stream, *args), launch)
 
     def run(
         self,
@@ -171,11 +198,15 @@ class CompiledKernel:
     ) -> None:
         """Launches, in the form that PyTorch's generated code uses."""
         grid = grid_x, grid_y, grid_z
-        _call_between(enter_hook, exit_hook, launch_metadata, lambda: self._launch(grid, args))
+        _call_between(
+            enter_hook, exit_hook, launch_metadata, lambda: self._launch(grid, args, stream)
+        )
 
     def __getitem__(self, grid: Sequence[int]) -> Callable[..., None]:
         def launch(*args: Any, stream: Any = None) -> None:
-            self._launch_between_hooks(grid, args, lambda: self._launch(grid, args))
+            self._launch_between_hooks(
+                grid, stream or 0, args, lambda: self._launch(grid, args, stream)
+            )
 
         return launch
 

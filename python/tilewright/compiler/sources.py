@@ -21,6 +21,8 @@ class ASTSource:
 
     `signature` maps names to types such as `*fp32`, `i32` and `constexpr`, or to tuples of them.
     `constexprs` and `attrs` are keyed by name, by position, or by a path of positions into tuples.
+    `attrs` gives lists of promises: `["tt.divisibility", 16]`, and for a pointer whose allocation
+    overlaps no other argument's, `["tile.unaliased", 1]`.
     """
 
     ext = "tile"
@@ -82,6 +84,24 @@ class ASTSource:
         return build_module(
             self.fn, self.signature, constants, self.attrs, **options.for_front_end()
         )
+
+    def list_attrs(self) -> Iterator[dict[str, Any]]:
+        """The `attrs` of each parameter of the compiled code."""
+
+        def find_paths(at: ArgumentPath, type_: Any) -> Iterator[ArgumentPath]:
+            if type_ in ("constexpr", None) or at in self.constants:
+                return
+            if isinstance(type_, tuple):
+                for index, element in enumerate(type_):
+                    yield from find_paths((*at, index), element)
+                return
+            yield at
+            if type_.startswith("tensordesc"):
+                rank = type_.count(",") + 1
+                yield from ((*at, field) for field in range(2 * rank + 1))
+
+        for index, type_ in enumerate(self.signature.values()):
+            yield from (dict(self.attrs.get(at, ())) for at in find_paths((index,), type_))
 
     def flatten(self, args: Sequence[Any]) -> Iterator[tuple[str, str, Any]]:
         """The name, type and value of each argument that the compiled code takes.

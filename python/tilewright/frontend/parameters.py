@@ -3,6 +3,9 @@
 A signature gives each parameter a type, such as "*fp32", "constexpr" or a tuple of types. The IR
 takes the leaves, depth first, except those whose values are given as constants. A descriptor is
 its base, its sizes and strides as `i64`, and an `i1` that says whether it pads with NaN.
+
+`attrs` may give a leaf a `tt.divisibility`, and a pointer `tile.unaliased`. A descriptor's own path
+stands for its base, and one more position picks among its sizes and then its strides.
 """
 
 from collections.abc import Mapping, Sequence
@@ -53,16 +56,19 @@ class Parameters:
             return full((), value, kind) if keeps_type else value
         if isinstance(kind, constexpr_type):
             raise ValueError(f"the signature gives parameter {name!r} neither a type nor a value")
-        divisibility = self.attrs.get(path, {}).get("tt.divisibility", 1)
         if isinstance(kind, dtypes.tensor_descriptor_type):
-            return self.declare_descriptor(name, kind.block_type, divisibility)
-        return self.builder.add_parameter(name, kind, divisibility)
+            return self.declare_descriptor(name, path, kind.block_type)
+        return self.add(name, path, kind)
 
-    def declare_descriptor(self, name: str, block: dtypes.block_type, divisibility: int) -> Any:
-        add = self.builder.add_parameter
-        axes = range(len(block.shape))
-        base = add(name, dtypes.pointer_type(block.element_ty), divisibility)
-        shape = tuple(add(f"{name}.shape.{axis}", dtypes.int64, 1) for axis in axes)
-        strides = tuple(add(f"{name}.strides.{axis}", dtypes.int64, 1) for axis in axes)
-        pads_with_nan = add(f"{name}.pads_with_nan", dtypes.int1, 1)
-        return describe_from_host(base, shape, strides, block.shape, pads_with_nan)
+    def add(self, name: str, path: ArgumentPath, kind: Any) -> Any:
+        attrs = self.attrs.get(path, {})
+        divisibility, unaliased = attrs.get("tt.divisibility", 1), attrs.get("tile.unaliased")
+        return self.builder.add_parameter(name, kind, divisibility, bool(unaliased))
+
+    def declare_descriptor(self, name: str, path: ArgumentPath, block: dtypes.block_type) -> Any:
+        rank = len(block.shape)
+        base = self.add(name, path, dtypes.pointer_type(block.element_ty))
+        names = [f"{name}.{field}.{axis}" for field in ("shape", "strides") for axis in range(rank)]
+        fields = tuple(self.add(each, (*path, at), dtypes.int64) for at, each in enumerate(names))
+        pads_with_nan = self.add(f"{name}.pads_with_nan", (*path, 2 * rank), dtypes.int1)
+        return describe_from_host(base, fields[:rank], fields[rank:], block.shape, pads_with_nan)

@@ -7,10 +7,10 @@ from .context import primitive
 
 @primitive
 def current_target() -> Any:
-    """The active driver's `GPUTarget`."""
+    """The active driver's `GPUTarget`; for a simulated one, the GPU's."""
     from tilewright.runtime import driver  # It depends on this package.
 
-    return driver.active.get_current_target()
+    return driver.active.get_current_target().hardware
 
 
 @primitive

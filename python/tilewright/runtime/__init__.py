@@ -3,7 +3,7 @@
 from . import cache, interpreter
 from .arguments import MockTensor, TensorWrapper, reinterpret
 from .autotuner import Autotuner, Config, Heuristics, autotune, heuristics
-from .driver import driver, use_target
+from .driver import collect_counters, driver, use_target
 from .errors import InterpreterError, OutOfResources
 from .jit import JITFunction, KernelInterface
 
@@ -19,6 +19,7 @@ __all__ = [
     "TensorWrapper",
     "autotune",
     "cache",
+    "collect_counters",
     "driver",
     "heuristics",
     "interpreter",

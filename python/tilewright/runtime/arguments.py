@@ -8,6 +8,7 @@ from typing import Any
 from .. import _runtime
 from .. import language as tl
 from .dependencies import CODE_TYPES, Dependencies
+from .driver import driver
 from .errors import make_error
 from .source import SourceFunction
 
@@ -69,7 +70,7 @@ def _buffer_extent(tensor: Any) -> tuple[int, int]:
     if not hasattr(array, "__array_interface__"):
         try:
             array = as_array(tensor)
-        except (AttributeError, BufferError, RuntimeError, TypeError):
+        except (AttributeError, BufferError, RuntimeError, TypeError, ValueError):
             return 0, 0
     begin, end = _array_bounds(array)
     while (array := getattr(array, "base", None)) is not None:
@@ -191,5 +192,6 @@ _runtime.set_callbacks(
     constant_key=_constant_key,
     buffer_extent=_buffer_extent,
     make_error=make_error,
+    find_queue=driver.find_queue,
     constant_types=(tl.constexpr, SourceFunction),
 )

@@ -29,7 +29,7 @@ class InterpreterError(TritonError, RuntimeError):
 
 
 class PTXASError(TritonError):
-    """NVIDIA's assembler refused a kernel. The autotuner passes over such a config."""
+    """NVIDIA's assembler is missing, or refused a kernel. The autotuner tries other configs."""
 
 
 class AutotunerError(TritonError):
@@ -41,6 +41,7 @@ _BY_KIND: dict[ErrorKind, type[Exception]] = {
     ErrorKind.ASSERTION_FAILED: DeviceAssertionError,
     ErrorKind.FAULT: InterpreterError,
     ErrorKind.SYSTEM: OSError,
+    ErrorKind.ASSEMBLER: PTXASError,
 }
 
 

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar, overload
 
 from .. import _runtime, knobs
 from .. import language as tl
+from .._runtime import Residence
 from ..backends.compiler import GPUTarget, Options
 from ..compiler import compiler
 from ..language.core import JITCallable, _unwrap_if_constexpr, must_use_result
@@ -161,7 +162,12 @@ class JITFunction(SourceFunction, JITCallable, KernelInterface[T]):
                 raise TypeError(f"{self.__name__}: a kernel cannot take '{param}'; pass a tuple")
         parameters = [
             _runtime.Parameter(
-                p.name, p.is_constexpr, not p.do_not_specialize, p.is_const, p.annotation_type
+                p.name,
+                p.is_constexpr,
+                not p.do_not_specialize,
+                p.is_const,
+                p.annotation_type,
+                not (p.do_not_specialize or p.do_not_specialize_on_alignment),
             )
             for p in self.params
         ]
@@ -170,8 +176,8 @@ class JITFunction(SourceFunction, JITCallable, KernelInterface[T]):
             self.__name__, parameters, defaults, self._variants, self.pre_run_hooks
         )
 
-    def _get_target(self) -> GPUTarget:
-        return driver.active.get_current_target()
+    def _get_target(self, residence: Residence = Residence.NOWHERE) -> GPUTarget:
+        return driver.for_arguments(residence).get_current_target()
 
     def _check_globals(self, watches: Iterable[Watch]) -> None:
         """Raises if a global variable has changed. The launcher calls this on any rebinding."""
@@ -189,7 +195,9 @@ class JITFunction(SourceFunction, JITCallable, KernelInterface[T]):
         self,
         signature: dict[str, Any],
         constants: dict[tuple[int, ...], Any],
+        attrs: dict[tuple[int, ...], Any],
         options: dict[str, Any],
+        residence: Residence,
     ) -> Variant:
         """The launcher calls this for arguments of a kind that it has not met."""
         for name in options.keys() - Options.names():
@@ -197,9 +205,9 @@ class JITFunction(SourceFunction, JITCallable, KernelInterface[T]):
         self._check_globals(self.used_global_vals or ())
         if self.debug:
             options.setdefault("debug", True)
-        source = compiler.ASTSource(self, signature, constants)
+        source = compiler.ASTSource(self, signature, constants, attrs)
         self._notify(knobs.runtime.jit_cache_hook, source, options)
-        kernel = compiler.compile(source, self._get_target(), options)
+        kernel = compiler.compile(source, self._get_target(residence), options)
         self._notify(knobs.runtime.jit_post_compile_hook, source, options)
         self.used_global_vals = Dependencies(self).watches
         return kernel, source.find_dependencies().watches
@@ -242,8 +250,8 @@ class JITFunction(SourceFunction, JITCallable, KernelInterface[T]):
 class InterpretedFunction(JITFunction[T]):
     """A kernel that runs on the `ref` target, unless the program has chosen another."""
 
-    def _get_target(self) -> GPUTarget:
-        return super()._get_target() if driver.chosen else GPUTarget.from_name("ref")
+    def _get_target(self, residence: Residence = Residence.NOWHERE) -> GPUTarget:
+        return super()._get_target(residence) if driver.chosen else GPUTarget.from_name("ref")
 
 
 @overload

@@ -1,0 +1,8 @@
+tilewright_library(GpuPipeline
+  SOURCES Pipeline.cpp
+  LINKS Tilewright::Backend)
+
+# What every vendor's back end does after the pipeline.
+tilewright_library(GpuBackend
+  SOURCES DeviceLibrary.cpp GpuBackend.cpp LineTables.cpp SimBackend.cpp
+  LINKS Tilewright::GpuPipeline)

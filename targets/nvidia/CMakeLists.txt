@@ -1,0 +1,3 @@
+tilewright_library(NvidiaBackend
+  SOURCES NvidiaBackend.cpp Ptxas.cpp
+  LINKS Tilewright::GpuBackend)
