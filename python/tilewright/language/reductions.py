@@ -91,32 +91,27 @@ def widen(input: Operand) -> tensor:
     return input.to(dtypes.float32 if input.dtype.is_floating() else dtypes.int32)
 
 
-@method
-def max(
-    input: Operand,
-    axis: int | None = None,
-    return_indices: bool = False,
-    return_indices_tie_break_left: bool = True,
-    keep_dims: bool = False,
-) -> Any:
-    """The greatest element that is not NaN, and with `return_indices` its first position."""
-    if return_indices:
-        return _best_with_index(input, axis, operator.gt, keep_dims)
-    return reduce(widen(input), axis, maximum, keep_dims)
+def _extremum(name: str, superlative: str, beats: _Order, keep: _Order) -> Callable[..., Any]:
+    def function(
+        input: Operand,
+        axis: int | None = None,
+        return_indices: bool = False,
+        return_indices_tie_break_left: bool = True,
+        keep_dims: bool = False,
+    ) -> Any:
+        if return_indices:
+            return _best_with_index(input, axis, beats, keep_dims)
+        return reduce(widen(input), axis, keep, keep_dims)
+
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = (
+        f"The {superlative} element that is not NaN, and with `return_indices` its first position."
+    )
+    return method(function)
 
 
-@method
-def min(
-    input: Operand,
-    axis: int | None = None,
-    return_indices: bool = False,
-    return_indices_tie_break_left: bool = True,
-    keep_dims: bool = False,
-) -> Any:
-    """The least element that is not NaN, and with `return_indices` its first position."""
-    if return_indices:
-        return _best_with_index(input, axis, operator.lt, keep_dims)
-    return reduce(widen(input), axis, minimum, keep_dims)
+max = _extremum("max", "greatest", operator.gt, maximum)
+min = _extremum("min", "least", operator.lt, minimum)
 
 
 @method
