@@ -71,6 +71,8 @@ LoopNest::LoopNest(ScalarBuilder &b, Operation *root, AffineMap index,
       isa<tile::AtomicRMWOp, tile::AtomicCASOp, tile::HistogramOp>(root) ||
       load || !llvm::all_of(root->getRegions(), Lanes::canVectorize))
     lanes = 1;
+  if (gathers && lanes > 1 && shape[vectorAxis] > lanes)
+    periods.emplace(root, index, vectorAxis, lanes);
   // A cold path is one masked loop, to keep the code small.
   bool isCold = getPath(root) != Path::Hot;
   if (isCold || lanes == 1)
@@ -160,24 +162,75 @@ LaneEvaluator LoopNest::getEvaluator(ValueRange at, unsigned axis,
   return {vector, loops, active, facts};
 }
 
+Values LoopNest::walk(ValueRange row, const Stretch &stretch,
+                      ValueRange carried, Step step, const Period *period) {
+  auto body = [&](Value at, ValueRange state) {
+    Values position(row);
+    position[vectorAxis] = at;
+    Lanes vector(b, stretch.lanes);
+    Value active = stretch.mayOverrun
+                       ? Coordinate::get(vector, at, stretch.lanes, 1)
+                             .isBelow(vector, b.i64(shape[vectorAxis]))
+                       : Value();
+    LaneEvaluator evaluator = getEvaluator(position, vectorAxis, stretch.lanes,
+                                           active, stretch.facts);
+    if (period)
+      period->apply(evaluator, b.sub(at, stretch.begin));
+    return step(evaluator, at, state);
+  };
+  return b.loop(stretch.begin, stretch.end, stretch.lanes, carried, body);
+}
+
+/// The whole vectors of each period divide nothing. Those that span two do.
+Values LoopNest::walkByPeriods(ValueRange row, const Stretch &stretch,
+                               ValueRange carried, Step step) {
+  Values initial(carried);
+  initial.push_back(stretch.begin);
+  auto test = [&](OpBuilder &nested, Location, ValueRange state) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToEnd(nested.getInsertionBlock());
+    scf::ConditionOp::create(b, b.lt(state.back(), stretch.end), state);
+  };
+  auto body = [&](OpBuilder &nested, Location, ValueRange state) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToEnd(nested.getInsertionBlock());
+    Values position(row);
+    Value at = position[vectorAxis] = state.back();
+    LaneEvaluator scalars = getEvaluator(position, vectorAxis, 1, {}, {});
+    Period period = periods->find(scalars);
+    auto walkTo = [&](Value end, const Period *within) {
+      Stretch part = stretch;
+      part.begin = at;
+      part.end = b.min(end, stretch.end);
+      Values next = walk(row, part, state.drop_back(), step, within);
+      next.push_back(end);
+      return next;
+    };
+    Value whole = b.alignDown(period.length, stretch.lanes);
+    Value irregularEnd =
+        b.select(period.isHopeless, stretch.end, b.add(at, stretch.lanes));
+    scf::YieldOp::create(b,
+                         b.branch(
+                             b.gt(whole, 0),
+                             [&] { return walkTo(b.add(at, whole), &period); },
+                             [&] { return walkTo(irregularEnd, nullptr); }));
+  };
+  return scf::WhileOp::create(b, ValueRange(initial).getTypes(), initial, test,
+                              body)
+      .getResults()
+      .drop_back();
+}
+
 Values LoopNest::forEachVector(ValueRange row, ValueRange carried, Step step,
                                function_ref<Values(ValueRange)> narrow) {
   int64_t length = shape[vectorAxis];
   auto run = [&](Value begin, Value end, int64_t count, bool mayOverrun,
                  BoxFacts facts, ValueRange initial) {
-    return b.loop(begin, end, count, initial, [&](Value at, ValueRange state) {
-      Values position(row);
-      position[vectorAxis] = at;
-      Lanes vector(b, count);
-      Value active = mayOverrun ? Coordinate::get(vector, at, count, 1)
-                                      .isBelow(vector, b.i64(length))
-                                : Value();
-      LaneEvaluator evaluator =
-          getEvaluator(position, vectorAxis, count, active, facts);
-      return step(evaluator, at, state);
-    });
+    Stretch stretch{begin, end, count, mayOverrun, facts};
+    if (!periods || periods->empty() || isEqualConstantIntOrValue(begin, end))
+      return walk(row, stretch, initial, step);
+    return walkByPeriods(row, stretch, initial, step);
   };
-
   Value begin = b.i64(0), end = getRange(vectorAxis).second;
   bool isRagged = length % lanes != 0;
   if (getPath(root) != Path::Hot || lanes == 1)

@@ -20,6 +20,17 @@ def TilesToLoopsPass
   let options = [FeaturesOption];
 }
 
+def TabulateNibblesPass : CPUFunctionPass<"tabulate-nibbles",
+    ["::mlir::LLVM::LLVMDialect", "::mlir::vector::VectorDialect"]> {
+  let summary = "Look up functions of four bits in a register";
+  let description = [{
+    A chain of arithmetic on constants and one vector whose lanes are known to
+    be below 16, as in unpacking quantised weights, has only 16 results. Where
+    one register holds them all, they are computed once and picked by a permute.
+  }];
+  let options = [FeaturesOption];
+}
+
 def MatmulToVectorPass : CPUFunctionPass<"matmul-to-vector",
     ["::mlir::LLVM::LLVMDialect", "::mlir::vector::VectorDialect"]> {
   let summary = "Generate a register-blocked kernel for each matmul";

@@ -5,6 +5,7 @@ add_public_tablegen_target(TilewrightCPUPassesIncGen)
 tilewright_library(CPUPasses
   SOURCES AssignArena.cpp BufferizeControlFlow.cpp CoalesceBuffers.cpp ExpandScalarAccesses.cpp
           Fusion.cpp Lookahead.cpp OrderAccesses.cpp OrderPrograms.cpp PackDots.cpp PackedDot.cpp
-          PanelCache.cpp PlanFusion.cpp StageAccesses.cpp TileBuffer.cpp VectorUnit.cpp
+          PanelCache.cpp PlanFusion.cpp PrefetchRows.cpp StageAccesses.cpp TileBuffer.cpp
+          VectorUnit.cpp
   DEPENDS TilewrightCPUPassesIncGen
   LINKS Tilewright::Passes Tilewright::TileCPUDialect)

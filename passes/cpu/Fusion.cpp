@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -179,6 +180,10 @@ int64_t cpu::getCost(Operation *op) {
   if (isa<arith::ConstantOp, SplatOp, BroadcastOp, ReshapeOp, PermuteOp,
           SliceOp, arith::BitcastOp, PtrCastOp>(op))
     return 0;
+  // By a constant, these are a product and a shift or two.
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op) &&
+      matchPattern(op->getOperand(1), m_Constant()))
+    return 4;
   if (isa<LoadOp, GatherOp, arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,
           arith::RemUIOp, arith::FloorDivSIOp, arith::CeilDivSIOp,
           arith::CeilDivUIOp, arith::DivFOp, math::SqrtOp, math::RsqrtOp>(op))

@@ -77,6 +77,16 @@ def OrderAccessesPass : CPUFunctionPass<"order-accesses"> {
   }];
 }
 
+def PrefetchRowsPass : CPUFunctionPass<"prefetch-rows"> {
+  let summary = "Prefetch the tiles of short rows that a loop loads";
+  let description = [{
+    A tile of many short rows is more streams than a processor follows. Each
+    step of the loop asks for the tile of a later step, going by how far the
+    last one moved. The final steps ask for the start of the neighbouring walk,
+    which the next program is likely to take.
+  }];
+}
+
 def ExpandScalarAccessesPass : CPUFunctionPass<"expand-scalar-accesses"> {
   let summary = "Reduce scalar accesses to those that a CPU has";
   let description = [{

@@ -18,6 +18,7 @@ VectorUnit::VectorUnit(llvm::ArrayRef<std::string> features) {
     registers = 32;
     hasBF16Dot = has("avx512bf16");
     hasByteDot = has("avx512vnni");
+    hasBytePermute = has("avx512vbmi");
   } else if (has("avx2")) {
     bytes = 32;
     hasByteDot = has("avxvnni");

@@ -29,6 +29,8 @@ struct VectorUnit {
   /// Instructions that sum products of neighbouring lanes into 32 bits.
   bool hasBF16Dot = false;
   bool hasByteDot = false;
+  /// Whether one instruction moves any byte of a register to any other.
+  bool hasBytePermute = false;
 };
 
 } // namespace tilewright::cpu

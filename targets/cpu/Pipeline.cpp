@@ -33,14 +33,16 @@ void cpu::buildPlanningPipeline(OpPassManager &pm,
   kernel.addPass(createBufferizeControlFlowPass());
   kernel.addPass(createCoalesceBuffersPass());
   kernel.addPass(createPlanFusionPass());
-  // Last, since it must see which root evaluates each load.
+  // Late, since it must see which root evaluates each load.
   kernel.addPass(createOrderAccessesPass());
+  kernel.addPass(createPrefetchRowsPass());
 }
 
 void cpu::buildVectorPipeline(OpPassManager &pm,
                               const PipelineOptions &options) {
   OpPassManager &kernel = pm.nest<func::FuncOp>();
   kernel.addPass(createTilesToLoopsPass({options.features}));
+  kernel.addPass(createTabulateNibblesPass({options.features}));
   kernel.addPass(createMatmulToVectorPass({options.features}));
   kernel.addPass(createExpandScalarAccessesPass());
   kernel.addPass(createAssignArenaPass());

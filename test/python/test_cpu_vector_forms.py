@@ -54,3 +54,48 @@ def test_short_rows_are_reduced_together(shape):
     reduce_rows[(1,)](x, sums, places, *shape)
     np.testing.assert_array_equal(sums, x.sum(axis=1))
     np.testing.assert_array_equal(places, x.argmax(axis=1))
+
+
+@tilewright.jit
+def take_index_apart(table, out, total, first, m, n, STEP: tl.constexpr, BLOCK: tl.constexpr):
+    lane = tl.arange(0, BLOCK)
+    i = first + lane * STEP
+    picked = tl.load(table + i // m % n * 1000 + i % m)
+    tl.store(out + lane, picked)
+    tl.store(total, tl.sum(tl.load(table + i.to(tl.int64) % m)))
+
+
+@pytest.mark.parametrize(("step", "block"), [(1, 256), (3, 203)])
+@pytest.mark.parametrize("first", [0, 77, -100, 2**31 - 130])
+@pytest.mark.parametrize("period", [2, 16, 49, 784, -50])
+def test_addresses_that_divide_a_flat_index(first, period, step, block):
+    table = np.arange(-9000, 9000, dtype=np.int32)
+    out, total = np.empty(block, np.int32), np.empty(1, np.int32)
+    take_index_apart[(1,)](table[9000:], out, total, first, period, 5, step, block)
+    i = (first + np.arange(block) * step).astype(np.int32).astype(np.int64)
+    rest = np.fmod(i, period)
+    np.testing.assert_array_equal(out, np.fmod((i - rest) // period, 5) * 1000 + rest)
+    assert total[0] == rest.sum()
+
+
+@tilewright.jit
+def sum_nibbles(packed, out, M, N, BM: tl.constexpr, BN: tl.constexpr):
+    m = tl.program_id(0) * BM + tl.arange(0, BM)
+    total = tl.zeros((BM, 2 * BN), tl.float32)
+    for start in range(0, N, BN):
+        n = start + tl.arange(0, BN)[None, :]
+        word = tl.load(packed + m[:, None] * N + n, mask=m[:, None] < M, other=0)
+        nibble = tl.interleave(word & 15, word >> 4 & 15)
+        size = (nibble & 7).to(tl.float32)
+        total += tl.where((nibble & 8) != 0, -size, size * size + 0.5)
+    tl.store(out + m[:, None] * 2 * BN + tl.arange(0, 2 * BN)[None, :], total, mask=m[:, None] < M)
+
+
+@pytest.mark.parametrize(("dtype", "width"), [(np.uint8, 64), (np.int8, 8), (np.int64, 24)])
+def test_functions_of_four_bits(dtype, width):
+    packed = np.random.default_rng(0).integers(256, size=(21, 5, width)).astype(dtype)
+    out = np.empty((21, 2 * width), np.float32)
+    sum_nibbles[(3,)](packed, out, 21, 5 * width, 8, width)
+    nibble = np.stack([packed & 15, packed >> 4 & 15], axis=-1).reshape(21, 5, -1)
+    size = (nibble & 7).astype(np.float32)
+    np.testing.assert_array_equal(out, np.where(nibble & 8, -size, size**2 + 0.5).sum(axis=1))

@@ -35,6 +35,11 @@ public:
   /// The operands of `op`, when it is evaluated at `index`.
   Values evaluate(mlir::MutableOperandRange operands, mlir::AffineMap index);
 
+  /// Has `tile` at `index` be `value` from now on.
+  void assume(Value tile, mlir::AffineMap index, Value value) {
+    known[{tile, index}] = value;
+  }
+
   /// The addresses of a block access, or of a whole buffer.
   LaneAccess locate(tile::BlockAccessOpInterface op, mlir::AffineMap index);
   LaneAccess locate(const tile::BlockView &buffer, mlir::AffineMap index);

@@ -12,7 +12,7 @@
 #ifndef TILEWRIGHT_CONVERSION_TILE_TO_VECTOR_INTERNAL_LOOPNEST_H
 #define TILEWRIGHT_CONVERSION_TILE_TO_VECTOR_INTERNAL_LOOPNEST_H
 
-#include "tilewright/conversion/tile_to_vector/internal/LaneEvaluator.h"
+#include "tilewright/conversion/tile_to_vector/internal/Periods.h"
 #include "tilewright/passes/cpu/VectorUnit.h"
 
 namespace tilewright::cpu {
@@ -72,8 +72,22 @@ private:
                  llvm::function_ref<void(Values &)> body,
                  std::optional<unsigned> skipped);
 
+  /// A part of a row, and how it is walked.
+  struct Stretch {
+    Value begin, end;
+    int64_t lanes;
+    bool mayOverrun;
+    BoxFacts facts;
+  };
+  Values walk(mlir::ValueRange row, const Stretch &stretch,
+              mlir::ValueRange carried, Step step,
+              const Period *period = nullptr);
+  Values walkByPeriods(mlir::ValueRange row, const Stretch &stretch,
+                       mlir::ValueRange carried, Step step);
+
   tile::ScalarBuilder &b;
   mlir::Operation *root;
+  std::optional<Periods> periods;
 };
 
 } // namespace tilewright::cpu

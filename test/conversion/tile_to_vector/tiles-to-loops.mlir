@@ -179,6 +179,25 @@ func.func @aligned_neighbours_are_added_at_once(%p: !ptr) {
   return
 }
 
+// CHECK-LABEL: func @one_division_for_each_period
+// CHECK: scf.while
+// CHECK:   arith.divsi {{.*}} : i32
+// CHECK:   scf.if
+// CHECK-NOT: arith.divsi
+// CHECK:     tile.load {{.*}} : !tile.ptr<f32>
+// CHECK:   else
+// CHECK:     arith.divsi {{.*}} : vector<8xi32>
+func.func @one_division_for_each_period(%p: !ptr, %q: !ptr, %n: i32) {
+  %i = tile.iota : tensor<4096xi32>
+  %period = tile.splat %n : tensor<4096xi32>
+  %channel = arith.divsi %i, %period : tensor<4096xi32>
+  %base = tile.splat %p : tensor<4096x!ptr>
+  %at = tile.addptr %base, %channel : tensor<4096x!ptr>, tensor<4096xi32>
+  %x = tile.load %at : tensor<4096x!ptr>
+  tile.block_store %q, %x strides [1] from [0] to [4096] : !row
+  return
+}
+
 // CHECK-LABEL: func @print_of_a_constant
 // CHECK: tile_cpu.table dense<{{\[\[}}1, 2], [3, 4]]> : tensor<2x2xi16>
 // CHECK: %[[BUFFER:.*]] = tile_cpu.alloc 4

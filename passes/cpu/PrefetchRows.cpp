@@ -1,0 +1,122 @@
+//===- PrefetchRows.cpp - Prefetch tiles of short rows --------------------===//
+
+#include "tilewright/passes/ScalarBuilder.h"
+#include "tilewright/passes/cpu/Fusion.h"
+#include "tilewright/passes/cpu/Passes.h"
+#include "tilewright/passes/cpu/TileBuffer.h"
+#include "tilewright/passes/cpu/VectorUnit.h"
+
+namespace tilewright::cpu {
+#define GEN_PASS_DEF_PREFETCHROWSPASS
+#include "tilewright/passes/cpu/Passes.h.inc"
+} // namespace tilewright::cpu
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::cpu;
+using tile::ScalarBuilder;
+
+/// The processor follows longer rows, or fewer of them, by itself.
+constexpr int64_t maxRowBytes = 256, minRows = 4;
+/// About this many lines are asked for before they are needed.
+constexpr int64_t linesInFlight = 64;
+/// Asking for more at once would only stall.
+constexpr int64_t maxLines = 128;
+
+namespace {
+/// A two-axis load whose rows are contiguous.
+struct Rows {
+  tile::BlockLoadOp load;
+  unsigned across;
+  int64_t count, elementBytes, rowBytes;
+
+  int64_t getLines() const {
+    return count * llvm::divideCeilSigned(rowBytes, cacheLineBytes);
+  }
+};
+} // namespace
+
+static std::optional<Rows> getShortRows(tile::BlockLoadOp load) {
+  tile::BlockView view = load.getView();
+  ArrayRef<int64_t> shape = load.getType().getShape();
+  std::optional<unsigned> along = getContiguousAxis(view, shape);
+  if (shape.size() != 2 || !along || view.hasOffsets() ||
+      !Storage(view.base).isExternal)
+    return std::nullopt;
+  int64_t bytes = tile::getElementBytes(load.getType().getElementType());
+  Rows rows{load, 1 - *along, shape[1 - *along], bytes, shape[*along] * bytes};
+  if (rows.rowBytes > maxRowBytes || rows.count < minRows ||
+      rows.getLines() > maxLines)
+    return std::nullopt;
+  return rows;
+}
+
+/// Prefetches what `rows` will be some steps of `loop` from now. `previous` is
+/// their address in the last step. Returns that in this one.
+static Value prefetch(scf::ForOp loop, Rows rows, Value previous) {
+  ScalarBuilder b(loop);
+  auto countSteps = [&](Value from) {
+    Value rest = b.sub(b.toI64(loop.getUpperBound()), b.toI64(from));
+    return b.add(b.div(b.sub(rest, 1), b.toI64(loop.getStep())), 1);
+  };
+  Value steps = countSteps(loop.getLowerBound());
+  Value distance =
+      b.min(steps, llvm::divideCeilSigned(linesInFlight, rows.getLines()));
+
+  b.setInsertionPoint(rows.load);
+  b.setLoc(rows.load.getLoc());
+  tile::BlockView view = rows.load.getView();
+  const tile::BlockView::Axis &axis = view.axes[rows.across];
+  Value stride = b.mul(b.i64(axis.stride), rows.elementBytes);
+  Value address = tile::PtrCastOp::create(b, b.getI64Type(), view.base);
+  Value pace = b.select(b.eq(loop.getInductionVar(), loop.getLowerBound()),
+                        b.i64(rows.rowBytes), b.sub(address, previous));
+
+  // After a walk along the rows, the next is likely to take the rows below, and
+  // after any other the columns beside.
+  Value nextWalk = b.select(b.eq(pace, rows.rowBytes),
+                            b.mul(stride, rows.count), rows.rowBytes);
+  Value turn = b.select(b.gt(countSteps(loop.getInductionVar()), distance),
+                        b.i64(0), b.sub(nextWalk, b.mul(steps, pace)));
+  Value ahead = b.add(b.add(address, b.mul(distance, pace)), turn);
+
+  Value count = b.select(b.gt(stride, rows.rowBytes),
+                         b.min(b.i64(axis.upper), rows.count), 0);
+  b.loop(b.i64(0), count, 1, [&](Value row) {
+    Value start = b.add(ahead, b.mul(row, stride));
+    for (int64_t at = 0; at < rows.rowBytes; at += cacheLineBytes)
+      PrefetchOp::create(
+          b, tile::PtrCastOp::create(b, view.base.getType(), b.add(start, at)),
+          /*level=*/2);
+  });
+  return address;
+}
+
+static void prefetchIn(scf::ForOp loop) {
+  // A product prefetches for itself.
+  if (loop.walk([](MatmulOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    return;
+  SmallVector<Rows> loads;
+  for (auto load : loop.getOps<tile::BlockLoadOp>())
+    if (auto rows = getShortRows(load);
+        rows && !loop.isDefinedOutsideOfLoop(load.getBase()))
+      loads.push_back(*rows);
+  if (loads.empty())
+    return;
+
+  IRRewriter rewriter(loop.getContext());
+  Value zero = ScalarBuilder(loop).i64(0);
+  loop = cast<scf::ForOp>(*loop.replaceWithAdditionalIterOperands(
+      rewriter, SmallVector<Value>(loads.size(), zero),
+      /*replaceInitOperandUsesInLoop=*/false));
+  for (auto [rows, previous] :
+       llvm::zip_equal(loads, loop.getRegionIterArgs().take_back(loads.size())))
+    loop.getTiedLoopYieldedValue(previous)->set(prefetch(loop, rows, previous));
+}
+
+namespace {
+struct PrefetchRowsPass : cpu::impl::PrefetchRowsPassBase<PrefetchRowsPass> {
+  void runOnOperation() override { getOperation().walk(prefetchIn); }
+};
+} // namespace
