@@ -9,6 +9,9 @@ using tile::ScalarBuilder;
 
 /// A pattern is read whole and shuffled if it spans at most this many vectors.
 constexpr int64_t maxSpread = 4;
+/// Up to this many evenly spaced lanes are loaded one by one, which is quicker
+/// than most processors' gathers.
+constexpr int64_t maxScalarLoads = 16;
 
 namespace {
 /// The stretch of memory that a constant pattern lies in.
@@ -126,6 +129,22 @@ static Value readWindow(const Lanes &lanes, const Window &window, Value start,
                        }));
 }
 
+static Value readEach(const Lanes &lanes, const LaneAccess &access,
+                      Type element) {
+  ScalarBuilder &b = lanes.b;
+  VectorType type = lanes.getVectorType(element), stored = getStoredType(type);
+  Value address = b.pointTo(access.base, stored.getElementType());
+  Values elements;
+  for (int64_t offset : access.pattern) {
+    elements.push_back(
+        tile::LoadOp::create(b, b.advance(address, b.i64(offset))));
+    if (access.stride)
+      address = b.advance(address, access.stride);
+  }
+  return b.createOrFold<arith::BitcastOp>(
+      type, vector::FromElementsOp::create(b, stored, elements));
+}
+
 Value LaneAccess::read(const Lanes &lanes, Type element, Value other) const {
   ScalarBuilder &b = lanes.b;
   auto orOther = [&](Value value) {
@@ -152,13 +171,19 @@ Value LaneAccess::read(const Lanes &lanes, Type element, Value other) const {
       return orOther(lanes.shuffle(whole, whole, window.positions));
     }
   }
-  return scatterOrGather(lanes, *this, element,
-                         [&](Value from, Value by) {
-                           return Values{
-                               load(b, lanes.getVectorType(element), from, by,
-                                    live ? lanes.spread(live) : Value(),
-                                    other ? lanes.spread(other) : Value())};
-                         })
+  auto gather = [&] {
+    return scatterOrGather(lanes, *this, element, [&](Value from, Value by) {
+      return Values{load(b, lanes.getVectorType(element), from, by,
+                         live ? lanes.spread(live) : Value(),
+                         other ? lanes.spread(other) : Value())};
+    });
+  };
+  if ((offsets && !stride) || lanes.count > maxScalarLoads)
+    return gather().front();
+  return b
+      .branch(
+          live ? lanes.all(live) : Value(),
+          [&] { return Values{readEach(lanes, *this, element)}; }, gather)
       .front();
 }
 

@@ -180,6 +180,9 @@ LaneAccess LaneEvaluator::locate(const tile::BlockView &view,
     }
     if (!steps)
       continue;
+    bool isEven = !access.offsets && !at.varying &&
+                  llvm::equal(at.pattern, llvm::seq(lanes.count));
+    access.stride = isEven ? stride : Value();
     // Narrow offsets gather twice as many lanes at a time.
     if (constant != 1 || access.offsets)
       steps = b.mul(b.toI64(steps), lanes.spread(stride));
@@ -197,9 +200,12 @@ LaneAccess LaneEvaluator::locate(const tile::BlockView &buffer,
 /// Adds integer lanes, of either width, to the addresses of `access`.
 static void advance(const Lanes &lanes, LaneAccess &access, Value offsets) {
   ScalarBuilder &b = lanes.b;
-  if (isUniform(offsets))
+  if (isUniform(offsets)) {
     access.base = b.advance(access.base, offsets);
-  else if (access.offsets)
+    return;
+  }
+  access.stride = nullptr;
+  if (access.offsets)
     access.offsets = b.add(b.toI64(access.offsets), b.toI64(offsets));
   else
     access.offsets = offsets;

@@ -221,6 +221,24 @@ Values LoopNest::walkByPeriods(ValueRange row, const Stretch &stretch,
       .drop_back();
 }
 
+/// Whether a row is so few steps that it is best built without a loop, and so
+/// all masked unless it is inside every box.
+bool LoopNest::isShortRow() const {
+  int64_t length = shape[vectorAxis];
+  auto cutsRows = [&](IndexedAccess indexed) {
+    auto access = cast<tile::BlockAccessOpInterface>(indexed.first);
+    tile::BlockView view = access.getView();
+    for (auto [axis, size, position] :
+         llvm::zip_equal(view.axes, access.getTileType().getShape(),
+                         indexed.second.getResults()))
+      if (!axis.covers(size) && position.isFunctionOfDim(vectorAxis))
+        return true;
+    return false;
+  };
+  return length == 2 * wideLanes && wideLanes > lanes &&
+         llvm::none_of(boxed, cutsRows);
+}
+
 Values LoopNest::forEachVector(ValueRange row, ValueRange carried, Step step,
                                function_ref<Values(ValueRange)> narrow) {
   int64_t length = shape[vectorAxis];
@@ -237,6 +255,18 @@ Values LoopNest::forEachVector(ValueRange row, ValueRange carried, Step step,
     return run(begin, end, lanes, isRagged, {}, carried);
 
   Split parts = split(row);
+  if (isShortRow()) {
+    auto whole = [&] {
+      Values state(carried);
+      for (int64_t at = 0; at < length; at += wideLanes)
+        state = run(b.i64(at), b.i64(at + wideLanes), wideLanes, false,
+                    {&boxed, true}, state);
+      return narrow(state);
+    };
+    return b.branch(b.eq(parts.inside, length), whole, [&] {
+      return run(begin, end, lanes, false, {}, narrow(carried));
+    });
+  }
   Value masked = b.alignDown(parts.inside, wideLanes);
   Values state =
       narrow(run(begin, masked, wideLanes, false, {&boxed, true}, carried));

@@ -53,26 +53,36 @@ static bool isGuardedPair(scf::IfOp guard) {
   return isa<tile::BlockLoadOp>(fast) && isa<tile::LoadOp>(slow);
 }
 
-static void stage(tile::BlockAccessOpInterface access) {
-  // `whole` is replaced, and `slow` does its work when `guard` fails.
-  Operation *whole = access, *slow = access;
+namespace {
+/// An access that does the work unless `guard` holds.
+struct Fallback {
+  Operation *access;
   Value guard;
-  bool nearlyAlways = false;
+  bool nearlyAlways;
+};
+} // namespace
+
+static void stage(tile::BlockAccessOpInterface access) {
+  Operation *whole = access;
+  Value guard;
+  SmallVector<Fallback, 2> fallbacks;
   if (auto pair = dyn_cast<scf::IfOp>(access->getParentOp());
       isGuardedPair(pair)) {
     whole = pair;
-    slow = &pair.elseBlock()->front();
     guard = pair.getCondition();
-    nearlyAlways = pair->getAttr(tile::nearlyAlwaysAttrName) ==
-                   BoolAttr::get(pair.getContext(), true);
+    fallbacks.push_back({&pair.elseBlock()->front(), guard,
+                         pair->getAttr(tile::nearlyAlwaysAttrName) ==
+                             BoolAttr::get(pair.getContext(), true)});
   }
 
   ScalarBuilder b(whole);
   RankedTensorType type = access.getTileType();
   BlockView view = access.getView();
   if (Value isUnit = guessUnitStride(b, view, type.getShape())) {
+    // With another stride it is still a block, which beats a gather.
+    fallbacks.push_back(
+        {access, guard ? b.either(isUnit, b.negate(guard)) : isUnit, false});
     guard = b.both(guard, isUnit);
-    nearlyAlways = false;
   }
   std::optional<unsigned> axis = getContiguousAxis(view, type.getShape());
   if (!guard || !axis)
@@ -81,18 +91,20 @@ static void stage(tile::BlockAccessOpInterface access) {
   TileBuffer buffer(b, type, axis);
   view = selectView(b, guard, view, buffer.getView());
   if (auto load = dyn_cast<tile::BlockLoadOp>(*access)) {
-    unless(b, guard, nearlyAlways,
-           [&] { buffer.store(b, b.clone(*slow)->getResult(0)); });
+    for (const Fallback &slow : fallbacks)
+      unless(b, slow.guard, slow.nearlyAlways,
+             [&] { buffer.store(b, b.clone(*slow.access)->getResult(0)); });
     whole->replaceAllUsesWith(tile::BlockLoadOp::create(
         b, type, view, load.getMask(), load.getOther()));
   } else {
     Value value = cast<tile::BlockStoreOp>(*access).getValue();
     tile::BlockStoreOp::create(b, view, value, access.getMask());
-    unless(b, guard, nearlyAlways, [&] {
-      // Both kinds of store take their value second.
-      Value staged = buffer.load(b);
-      b.clone(*slow)->setOperand(1, staged);
-    });
+    for (const Fallback &slow : fallbacks)
+      unless(b, slow.guard, slow.nearlyAlways, [&] {
+        // Both kinds of store take their value second.
+        Value staged = buffer.load(b);
+        b.clone(*slow.access)->setOperand(1, staged);
+      });
   }
   whole->erase();
 }

@@ -99,3 +99,19 @@ def test_functions_of_four_bits(dtype, width):
     nibble = np.stack([packed & 15, packed >> 4 & 15], axis=-1).reshape(21, 5, -1)
     size = (nibble & 7).astype(np.float32)
     np.testing.assert_array_equal(out, np.where(nibble & 8, -size, size**2 + 0.5).sum(axis=1))
+
+
+@tilewright.jit
+def copy_with_strides(x, out, n, read, write, BLOCK: tl.constexpr):
+    i = tl.arange(0, BLOCK)
+    tl.store(out + i * write, tl.load(x + i * read, mask=i < n), mask=i < n)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("stride", [0, 7, -3])
+def test_strides_known_only_at_run_time(dtype, stride):
+    x, out = (np.arange(600) % 101).astype(dtype), np.zeros(128, dtype)
+    copy_with_strides[(1,)](x[200:], out, 41, stride, 2, 64)
+    want = np.zeros_like(out)
+    want[:82:2] = x[200 + np.arange(41) * stride]
+    np.testing.assert_array_equal(out, want)

@@ -28,6 +28,8 @@ struct LaneAccess {
   mlir::Value mask;
   /// Whether `offsets` are often consecutive, so that a test is worth its cost.
   bool mayBeContiguous = false;
+  /// If not null, the `i64` that `offsets` are the lanes' numbers times.
+  mlir::Value stride;
 };
 
 } // namespace tilewright::cpu

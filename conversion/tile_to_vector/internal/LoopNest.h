@@ -72,6 +72,8 @@ private:
                  llvm::function_ref<void(Values &)> body,
                  std::optional<unsigned> skipped);
 
+  bool isShortRow() const;
+
   /// A part of a row, and how it is walked.
   struct Stretch {
     Value begin, end;

@@ -61,6 +61,25 @@ func.func @last_stride_is_guessed(%p: !tile.ptr<f32>, %down: i64, %across: i64) 
   return %t : tensor<4x8xf32>
 }
 
+// CHECK-LABEL: func @wrong_guess_is_still_a_block
+// CHECK: else
+// CHECK-NEXT: tile.load
+// CHECK: } {tile.nearly_always = true}
+// CHECK: else
+// CHECK-NEXT: tile.block_load %{{.*}} strides [%{{.*}}]
+// CHECK: } {tile.nearly_always = false}
+func.func @wrong_guess_is_still_a_block(%ok: i1, %p: !tile.ptr<f32>, %n: i64, %at: !ptrs)
+    -> tensor<8xf32> {
+  %t = scf.if %ok -> tensor<8xf32> {
+    %fast = tile.block_load %p strides [%n] from [0] to [8] : tensor<8xf32>
+    scf.yield %fast : tensor<8xf32>
+  } else {
+    %slow = tile.load %at : !ptrs
+    scf.yield %slow : tensor<8xf32>
+  } {tile.nearly_always = true}
+  return %t : tensor<8xf32>
+}
+
 // The buffer is column-major, as the access is, and needs no row offsets.
 // CHECK-LABEL: func @buffer_keeps_the_contiguous_axis
 // CHECK-SAME: (%[[OK:.*]]: i1, %{{.*}}: !tile.ptr<f32>, %[[COLUMNS:.*]]: tensor<8xi64>,
