@@ -1,3 +1,4 @@
 add_subdirectory(numerics)
 add_subdirectory(tile_to_llvm)
+add_subdirectory(tile_to_threads)
 add_subdirectory(tile_to_vector)

@@ -1,2 +1,3 @@
 add_subdirectory(tile)
 add_subdirectory(tile_cpu)
+add_subdirectory(tile_gpu)

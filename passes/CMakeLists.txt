@@ -3,9 +3,10 @@ mlir_tablegen(Passes.h.inc -gen-pass-decls -name Tile)
 add_public_tablegen_target(TilewrightPassesIncGen)
 
 tilewright_library(Passes
-  SOURCES AccessAnalysis.cpp AccumulateInDot.cpp CarryOffsets.cpp
+  SOURCES AccessAnalysis.cpp AccumulateInDot.cpp CarryOffsets.cpp Combiners.cpp
           ScalarBuilder.cpp StructureAccesses.cpp
   DEPENDS TilewrightPassesIncGen
   LINKS Tilewright::TileDialect)
 
 add_subdirectory(cpu)
+add_subdirectory(gpu)

@@ -16,6 +16,10 @@ namespace tilewright::tile {
 /// the access in its second. True if the condition only rules out overflow.
 inline constexpr char nearlyAlwaysAttrName[] = "tile.nearly_always";
 
+/// A kernel's attribute that says how many bytes of arena a thread needs, or of
+/// shared memory a program does.
+inline constexpr char scratchBytesAttrName[] = "tilewright.scratch_bytes";
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "tilewright/passes/Passes.h.inc"

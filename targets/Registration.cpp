@@ -3,6 +3,7 @@
 #include "tilewright/targets/Registration.h"
 #include "tilewright/conversion/numerics/Passes.h"
 #include "tilewright/conversion/tile_to_llvm/Passes.h"
+#include "tilewright/conversion/tile_to_threads/Passes.h"
 #include "tilewright/conversion/tile_to_vector/Passes.h"
 #include "tilewright/dialects/tile/TileDialect.h"
 #include "tilewright/targets/Passes.h"
@@ -30,7 +31,8 @@
 using namespace mlir;
 
 void tilewright::registerAllDialects(DialectRegistry &registry) {
-  registry.insert<tile::TileDialect, cpu::TileCPUDialect>();
+  registry
+      .insert<tile::TileDialect, cpu::TileCPUDialect, gpu::TileGPUDialect>();
   registry.insert<arith::ArithDialect, cf::ControlFlowDialect,
                   func::FuncDialect, LLVM::LLVMDialect, math::MathDialect,
                   scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
@@ -48,6 +50,8 @@ void tilewright::registerAllPasses() {
     cpu::registerCPUPasses();
     cpu::registerTileToVectorPasses();
     cpu::registerTileToLLVMPasses();
+    gpu::registerGPUPasses();
+    gpu::registerTileToThreadsPasses();
     numerics::registerNumericsPasses();
     targets::registerPasses();
 

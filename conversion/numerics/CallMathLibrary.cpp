@@ -81,6 +81,10 @@ struct CallMathLibrary : numerics::impl::CallMathLibraryBase<CallMathLibrary> {
     if (function.empty() || isNarrowFloat(x.getType()))
       return std::nullopt;
     std::string name = (function + (x.getWidth() == 32 ? "f" : "")).str();
+    if (machine.nvptx)
+      name = "__nv_" + name;
+    else if (machine.amdgcn)
+      name = llvm::formatv("__ocml_{0}_f{1}", function, x.getWidth());
 
     if (machine.x86 && x.getLanes() > 1 && isInLibmvec(op)) {
       // The x86-64 vector ABI puts the ISA and the lane count in the name.

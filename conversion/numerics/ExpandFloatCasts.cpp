@@ -73,7 +73,7 @@ static Expr extendToF32(const Machine &machine, const Expr &x) {
   Type element = x.getElement();
   if (element.isBF16())
     return (x.bits().resize(32) << 16).asF32();
-  if (!machine.f16c && !machine.neon)
+  if (!machine.convertsHalves)
     return extendInSoftware(x);
   if (element.isF16())
     return x.resizeFloat(32);
@@ -162,6 +162,8 @@ static Expr truncateF32(const Machine &machine, const Expr &x, Type element,
                         bool towardZero) {
   Format format(element);
   if (element.isBF16()) {
+    if (machine.nvptx && !towardZero)
+      return x.convert<arith::TruncFOp>(element).bits();
     if (machine.avx512bf16 && machine.fillsZmm(x) && !towardZero)
       return truncateToBF16WithAvx512(x);
     return select(x.isNaN(), format.nan, dropBits(x.bits(), 16, towardZero))
@@ -169,7 +171,7 @@ static Expr truncateF32(const Machine &machine, const Expr &x, Type element,
   }
   if (element.isF16() && machine.f16c)
     return truncateWithF16C(machine, x, towardZero);
-  if (element.isF16() && machine.neon && !towardZero)
+  if (element.isF16() && machine.convertsHalves && !towardZero)
     return x.convert<arith::TruncFOp>(element).bits();
   return truncateInSoftware(x, format, towardZero);
 }

@@ -79,7 +79,8 @@ def CallMathLibrary : MachinePass<"call-math-library"> {
   let summary = "Calls the C library for the functions that remain";
   let description = [{
     On x86-64, vectors go to glibc's libmvec a register at a time, if it has the
-    function. Otherwise a loop calls libm for each lane.
+    function. Otherwise a loop calls libm for each lane. With the feature
+    `nvptx` or `amdgcn`, the library is that GPU's.
   }];
 }
 

@@ -1,5 +1,6 @@
 //===- Combiners.cpp - Loops for reductions and scans ---------------------===//
 
+#include "tilewright/passes/Combiners.h"
 #include "tilewright/conversion/tile_to_vector/internal/Roots.h"
 
 #include <numeric>
@@ -78,27 +79,6 @@ static Values combineRows(ScalarBuilder &b, Operation *op, unsigned axis,
 // Reductions
 //===----------------------------------------------------------------------===//
 
-/// The value that `op`'s region leaves others unchanged with, if it is known.
-static TypedAttr getIdentityValue(tile::ReduceOp op) {
-  Block &body = op.getRegion().front();
-  Operation &combiner = body.front();
-  if (op.getNumResults() != 1 || !llvm::hasNItems(body, 2) ||
-      body.back().getOperand(0).getDefiningOp() != &combiner ||
-      !std::is_permutation(combiner.operand_begin(), combiner.operand_end(),
-                           body.args_begin(), body.args_end()))
-    return {};
-  // Only a negative zero keeps the sign of a sum of negative zeros.
-  if (isa<arith::AddFOp>(combiner))
-    return FloatAttr::get(combiner.getResult(0).getType(), -0.0);
-  if (combiner.getResult(0).getType().isFloat(8) ||
-      !isa<arith::AddIOp, arith::MulIOp, arith::AndIOp, arith::OrIOp,
-           arith::XOrIOp, arith::MaxSIOp, arith::MinSIOp, arith::MaxUIOp,
-           arith::MinUIOp, arith::MulFOp, arith::MaxNumFOp, arith::MinNumFOp,
-           arith::MaximumFOp, arith::MinimumFOp>(combiner))
-    return {};
-  return arith::getNeutralElement(&combiner).value_or(TypedAttr());
-}
-
 /// Combines the halves of `vectors` until `count` of their lanes are left.
 static Values foldLanes(ScalarBuilder &b, tile::ReduceOp op, Values vectors,
                         int64_t from, int64_t count) {
@@ -153,7 +133,7 @@ static Values foldRows(ScalarBuilder &b, tile::ReduceOp op,
 /// Reduces one row along the vector axis, to one register's lanes.
 static Values reduceRow(ScalarBuilder &b, tile::ReduceOp op, LoopNest &nest,
                         AffineMap index, ValueRange row) {
-  TypedAttr identity = getIdentityValue(op);
+  TypedAttr identity = tile::getIdentityValue(op);
   Lanes wide(b, nest.wideLanes);
   Values initial =
       identity ? Values{wide.spread(arith::ConstantOp::create(b, identity))}

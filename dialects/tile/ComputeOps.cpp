@@ -50,7 +50,11 @@ static LogicalResult verifyCombiner(Operation *op, size_t axis,
   SmallVector<Type> results = llvm::map_to_vector(elements, [&](Type element) {
     return getScalarOrTileType(shape, element);
   });
-  if (op->getResultTypes() != TypeRange(results)) // C2
+  auto matches = [](Type given, Type wanted) {
+    auto tile = dyn_cast<RankedTensorType>(given);
+    return (tile ? tile.dropEncoding() : given) == wanted;
+  };
+  if (!llvm::equal(op->getResultTypes(), results, matches)) // C2
     return op->emitOpError("results must be (") << results << ")";
 
   SmallVector<Type> arguments = elements;
@@ -87,18 +91,25 @@ static bool accumulatesIn(Type operand, Type acc) {
   return isa<FloatType>(operand) && (acc.isF32() || acc.isF16());
 }
 
-LogicalResult DotOp::verify() {
-  ArrayRef<int64_t> lhs = getLhs().getType().getShape();
-  ArrayRef<int64_t> rhs = getRhs().getType().getShape();
-  ArrayRef<int64_t> acc = getType().getShape();
+LogicalResult tile::verifyProductShapes(Operation *op, ArrayRef<int64_t> lhs,
+                                        ArrayRef<int64_t> rhs,
+                                        ArrayRef<int64_t> acc) {
   size_t rank = acc.size();
   if (rank < 2 || lhs.size() != rank || rhs.size() != rank ||
       lhs.drop_back() != acc.drop_back() ||
       rhs.drop_back(2) != acc.drop_back(2) || lhs.back() != rhs[rank - 2] ||
       rhs.back() != acc.back()) // dot C1
-    return emitOpError("shapes must be [..., M, K], [..., K, N] and "
-                       "[..., M, N], but are [")
+    return op->emitOpError("shapes must be [..., M, K], [..., K, N] and "
+                           "[..., M, N], but are [")
            << lhs << "], [" << rhs << "] and [" << acc << "]";
+  return success();
+}
+
+LogicalResult DotOp::verify() {
+  if (failed(verifyProductShapes(*this, getLhs().getType().getShape(),
+                                 getRhs().getType().getShape(),
+                                 getType().getShape())))
+    return failure();
 
   Type left = getLhs().getType().getElementType();
   Type right = getRhs().getType().getElementType();

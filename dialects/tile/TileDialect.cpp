@@ -93,17 +93,22 @@ Type tile::getScalarOrTileType(ArrayRef<int64_t> shape, Type element) {
   return shape.empty() ? element : RankedTensorType::get(shape, element);
 }
 
+/// Keeps any layout that `type` has.
+static Type withElement(Type type, Type element) {
+  auto tile = dyn_cast<RankedTensorType>(type);
+  return tile ? tile.clone(element) : element;
+}
+
 Type tile::getPointeeType(Type pointers) {
   // The parser asks before the verifier has checked that these are pointers.
   auto pointer = dyn_cast<PointerType>(getElementTypeOrSelf(pointers));
   if (!pointer)
     return pointers;
-  return getScalarOrTileType(getShape(pointers), pointer.getPointee());
+  return withElement(pointers, pointer.getPointee());
 }
 
 Type tile::getMaskType(Type type) {
-  return getScalarOrTileType(getShape(type),
-                             IntegerType::get(type.getContext(), 1));
+  return withElement(type, IntegerType::get(type.getContext(), 1));
 }
 
 int64_t tile::getElementBytes(Type element) {

@@ -54,6 +54,12 @@ struct BlockView {
 /// known to.
 mlir::OpFoldResult getSplatElement(mlir::Value tile);
 
+/// Checks constraint C1 of `tile.dot`, on behalf of `op`.
+llvm::LogicalResult verifyProductShapes(mlir::Operation *op,
+                                        llvm::ArrayRef<int64_t> lhs,
+                                        llvm::ArrayRef<int64_t> rhs,
+                                        llvm::ArrayRef<int64_t> acc);
+
 } // namespace tilewright::tile
 
 #include "tilewright/dialects/tile/TileInterfaces.h.inc"

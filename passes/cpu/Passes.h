@@ -8,8 +8,7 @@
 
 namespace tilewright::cpu {
 
-/// A kernel's attribute that says how many bytes of arena a thread needs.
-inline constexpr char scratchBytesAttrName[] = "tilewright.scratch_bytes";
+using tile::scratchBytesAttrName;
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

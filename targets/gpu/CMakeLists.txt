@@ -1,6 +1,6 @@
 tilewright_library(GpuPipeline
   SOURCES Pipeline.cpp
-  LINKS Tilewright::Backend)
+  LINKS Tilewright::Backend Tilewright::Numerics Tilewright::TileToThreads)
 
 # What every vendor's back end does after the pipeline.
 tilewright_library(GpuBackend

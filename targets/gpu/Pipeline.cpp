@@ -1,9 +1,61 @@
 //===- Pipeline.cpp - From tile to the LLVM dialect, for GPUs -------------===//
 
 #include "tilewright/targets/gpu/Pipeline.h"
+#include "tilewright/conversion/numerics/Passes.h"
+#include "tilewright/conversion/tile_to_threads/Passes.h"
 
-using namespace tilewright;
+#include "mlir/Transforms/Passes.h"
 
-std::vector<LoweringStage> gpu::getStages(const PipelineOptions &) {
-  return {{"llvm", [](mlir::OpPassManager &) {}}};
+using namespace mlir;
+
+namespace tilewright::gpu {
+
+static void addLayoutPasses(OpPassManager &pm, const PipelineOptions &options) {
+  const auto &[arch, warps, stages, remarks] = options;
+  pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  pm.addPass(createSymbolDCEPass());
+
+  OpPassManager &kernel = pm.nest<func::FuncOp>();
+  auto tidy = [&] {
+    kernel.addPass(createLoopInvariantCodeMotionPass());
+    kernel.addPass(createCSEPass());
+  };
+  kernel.addPass(createCanonicalizerPass());
+  kernel.addPass(tile::createCarryOffsetsPass());
+  kernel.addPass(tile::createAccumulateInDotPass());
+  kernel.addPass(createPadTilesPass({arch, warps}));
+  tidy();
+  kernel.addPass(createBufferDotsPass({arch, warps, remarks}));
+  // Before block accesses are expanded, since some become bulk copies, and
+  // before layouts, since what is read back from a buffer can have any.
+  kernel.addPass(createPipelineLoopsPass({arch, warps, stages}));
+  kernel.addPass(createExpandBlocksPass({arch, warps}));
+  tidy();
+  // No canonicalization from here on: folds know nothing of layouts.
+  kernel.addPass(createAssignLayoutsPass({arch, warps, remarks}));
+  kernel.addPass(createAllocateSharedPass({arch, warps}));
+  kernel.addPass(createInsertBarriersPass({arch, warps}));
 }
+
+static void addLLVMPasses(OpPassManager &pm, const PipelineOptions &options) {
+  SmallVector<std::string> features{options.arch.starts_with("sm_") ? "nvptx"
+                                                                    : "amdgcn"};
+  pm.addPass(numerics::createWidenNarrowFloats());
+  pm.addPass(numerics::createGuardIntegers());
+  pm.addPass(numerics::createExpandFloatCasts({features}));
+  pm.addPass(numerics::createMoveNarrowFloatsAsBits());
+  pm.addPass(numerics::createCallMathLibrary({features}));
+  pm.addPass(createThreadsToLLVMPass());
+}
+
+std::vector<LoweringStage> getStages(const PipelineOptions &options) {
+  return {
+      {"tile_gpu", [=](OpPassManager &pm) { addLayoutPasses(pm, options); }},
+      {"threads",
+       [=](OpPassManager &pm) {
+         pm.addPass(createTilesToThreadsPass({options.arch, options.warps}));
+       }},
+      {"llvm", [=](OpPassManager &pm) { addLLVMPasses(pm, options); }}};
+}
+
+} // namespace tilewright::gpu

@@ -19,6 +19,9 @@ Machine::Machine(ArrayRef<std::string> features) {
   f16c = avx512f || has("f16c");
   x86 = avx2 || has("sse2");
   neon = has("neon");
+  nvptx = has("nvptx");
+  amdgcn = has("amdgcn");
+  convertsHalves = f16c || neon || nvptx || amdgcn;
   fma = avx512f || neon || has("fma");
 }
 

@@ -23,6 +23,10 @@ struct Machine {
   /// The polynomial in `x` whose coefficients start with the constant term.
   Expr polynomial(const Expr &x, llvm::ArrayRef<double> coefficients) const;
 
+  /// The features of GPUs are the names of their LLVM targets.
+  bool nvptx, amdgcn;
+  /// Whether LLVM converts between f16 and f32 without a library.
+  bool convertsHalves;
   bool x86, neon, fma, f16c, avx2, avx512f, avx512dq, avx512bf16;
 };
 

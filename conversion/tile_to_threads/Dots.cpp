@@ -1,0 +1,120 @@
+//===- Dots.cpp - Products, by warps or by threads ------------------------===//
+
+#include "tilewright/conversion/tile_to_threads/internal/Lowerings.h"
+#include "tilewright/conversion/tile_to_threads/internal/SharedAccess.h"
+#include "tilewright/passes/gpu/Product.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+
+namespace tilewright::gpu {
+
+/// Scalar products run in a loop over K whose body has about this many.
+constexpr int64_t unrolledProducts = 512;
+
+static void lowerByInstruction(ThreadBuilder &b, DotOp op,
+                               const Product &product) {
+  const MatrixInstruction &instruction = *product.instruction;
+  Distribution layout = b.getDistribution(op);
+  Index steps = product.getDepthSteps();
+
+  struct Operand {
+    std::optional<SharedAccess> access;
+    Indices fragment;
+    DenseMap<Index, Values> words;
+  } operands[2];
+  for (Product::Side side : {Product::Lhs, Product::Rhs}) {
+    Operand &operand = operands[side];
+    Indices bits =
+        product.locate(side, side == Product::Lhs ? instruction.lhs.registers
+                                                  : instruction.rhs.registers);
+    operand.fragment = getCombinations(bits);
+    if (isTile(op.getOperand(2 * side)))
+      continue;
+    Distribution held = product.getOperandLayout(side, layout);
+    operand.access.emplace(b, op.getOperand(2 * side),
+                           op.getOperand(2 * side + 1), held);
+    // What comes along should be needed in this step, not held for the next.
+    bits.append(
+        getBits(held.registers & ~unite(bits) & ~product.atDepth(side, steps)));
+    operand.access->prefer(bits);
+  }
+  auto getFragment = [&](Product::Side side, Index block, Index step) {
+    Operand &operand = operands[side];
+    Index offset = product.project(side, block) | product.atDepth(side, step);
+    Values &words = operand.words[offset];
+    if (words.empty())
+      words = b.toWords(operand.access
+                            ? operand.access->read(operand.fragment, offset)
+                            : b.getEach(op.getLhs(), operand.fragment, offset));
+    return words;
+  };
+
+  Indices own = product.locate(Product::Acc, instruction.acc.registers);
+  Indices fragment = getCombinations(own);
+  Parts sums;
+  for (Index block : getSubsets(layout.registers & ~unite(own)))
+    sums[block] = b.getEach(op.getAcc(), fragment, block);
+  for (Index step : getSubsets(steps)) {
+    for (auto &[block, sum] : sums) {
+      Values lhs = getFragment(Product::Lhs, block, step);
+      sum = b.emitter->multiply(op, instruction, lhs,
+                                getFragment(Product::Rhs, block, step), sum);
+    }
+  }
+  for (auto &[block, sum] : sums)
+    for (auto [step, element] : llvm::zip_equal(fragment, sum))
+      b.set(op, block | step, element);
+}
+
+static void lowerByScalars(ThreadBuilder &b, DotOp op, const Product &product) {
+  Distribution layout = b.getDistribution(op);
+  Indices offsets = getSubsets(layout.registers);
+  Type type = b.getElementType(op);
+  int64_t run = vectorBytes / op.getRhs().getType().getElementBytes();
+  int64_t unrolled = std::min(
+      product.k, std::max(run, unrolledProducts / std::ssize(offsets)));
+
+  auto addSteps = [&](Value chunk, Values sums) {
+    auto getReader = [&](Product::Side side) {
+      SharedAccess reader(b, op.getOperand(2 * side),
+                          op.getOperand(2 * side + 1),
+                          product.getOperandLayout(side, layout));
+      reader.shift(getBits(product.atDepth(side, product.k - unrolled)), chunk);
+      return reader;
+    };
+    std::array readers{getReader(Product::Lhs), getReader(Product::Rhs)};
+    DenseMap<Value, Value> widened;
+    auto read = [&](Product::Side side, Index offset, Index k) {
+      Value narrow = readers[side].read(product.project(side, offset) |
+                                        product.atDepth(side, k));
+      Value &wide = widened[narrow];
+      if (!wide)
+        wide = narrow.getType() == type ? narrow
+               : type.isInteger() ? b.resize(narrow, type)
+                                  : arith::ExtFOp::create(b, type, narrow);
+      return wide;
+    };
+    for (Index k : llvm::seq<Index>(unrolled)) {
+      for (auto [offset, sum] : llvm::zip_equal(offsets, sums)) {
+        Value x = read(Product::Lhs, offset, k),
+              y = read(Product::Rhs, offset, k);
+        sum = type.isInteger() ? b.add(sum, b.mul(x, y))
+                               : math::FmaOp::create(b, x, y, sum);
+      }
+    }
+    return sums;
+  };
+  Values sums = b.getEach(op.getAcc(), offsets);
+  sums = b.rolledLoop(product.k / unrolled, sums, addSteps);
+  for (auto [offset, sum] : llvm::zip_equal(offsets, sums))
+    b.set(op, offset, sum);
+}
+
+void lower(ThreadBuilder &b, DotOp op) {
+  Product product(op, b.device);
+  (product.instruction ? lowerByInstruction : lowerByScalars)(b, op, product);
+}
+
+} // namespace tilewright::gpu

@@ -1,0 +1,153 @@
+//===- Exchanges.cpp - Moving elements between threads --------------------===//
+
+#include "tilewright/conversion/tile_to_threads/internal/Lowerings.h"
+#include "tilewright/conversion/tile_to_threads/internal/SharedAccess.h"
+
+using namespace mlir;
+
+namespace tilewright::gpu {
+
+Parts exchange(ThreadBuilder &b, Operation *op, const Traffic &traffic,
+               function_ref<Values(Index)> getPart, Value writes) {
+  auto plans = traffic.plan();
+  Parts received;
+  for (Index round : getSubsets(traffic.rounds)) {
+    Distribution from = traffic.from.within(~traffic.rounds);
+    Distribution to = traffic.to.within(~traffic.rounds);
+    SmallVector<Type> types(ValueRange(getPart(round)).getTypes());
+    auto access = [&](size_t number, const Distribution &layout) {
+      auto &[plan, start] = plans[number];
+      return SharedAccess(b, b.addBytes(b.getShared(op), start), plan.placement,
+                          layout, types[number]);
+    };
+    if (round != 0)
+      b.emitter->barrier();
+    for (size_t number : llvm::seq(plans.size()))
+      access(number, from)
+          .write([&](Index offset) { return getPart(round | offset)[number]; },
+                 writes);
+    b.emitter->barrier();
+    for (size_t number : llvm::seq(plans.size())) {
+      SharedAccess reader = access(number, to);
+      for (Index offset : getSubsets(to.registers))
+        received[round | offset].push_back(reader.read(offset));
+    }
+  }
+  return received;
+}
+
+/// Each element comes from a lane of the same warp. Which of that lane's
+/// registers holds it may depend on the thread that asks, so all are fetched.
+static void convertWithinWarps(ThreadBuilder &b, ConvertLayoutOp op) {
+  Distribution from = b.getDistribution(op.getSource()),
+               to = b.getDistribution(op);
+  LinearMap toLane{Indices(std::bit_width(from.getMask()))};
+  bool moves = false;
+  for (auto [bit, basis] : llvm::enumerate(from.lanes)) {
+    if (basis != 0)
+      toLane.bases[std::countr_zero(basis)] = 1 << bit;
+    moves |= basis != 0 && basis != to.lanes[bit];
+  }
+  LinearMap threads = to.getThreadMap();
+  Indices choices = getBits(to.getThreadMask() & from.registers);
+  for (Index offset : getSubsets(to.registers)) {
+    Values candidates = b.getEach(op.getSource(), getCombinations(choices),
+                                  offset & from.registers);
+    if (moves) {
+      Value lane = b.add(b.mapThread(toLane.after(threads)), toLane(offset));
+      for (Value &candidate : candidates)
+        candidate = b.shuffle(candidate, lane);
+    }
+    for (Index choice : llvm::reverse(choices)) {
+      size_t half = candidates.size() / 2;
+      candidates =
+          b.selectEach(b.hasClear(1 << (llvm::find(threads.bases, choice) -
+                                        threads.bases.begin())),
+                       ArrayRef(candidates).take_front(half),
+                       ArrayRef(candidates).drop_front(half));
+    }
+    b.set(op, offset, candidates.front());
+  }
+}
+
+void lower(ThreadBuilder &b, ConvertLayoutOp op) {
+  std::optional<Traffic> traffic = Traffic::get(op, b.device);
+  if (!traffic)
+    return convertWithinWarps(b, op);
+  for (auto &[offset, part] : exchange(b, op, *traffic, [&](Index offset) {
+         return b.get(op->getOperands(), offset);
+       }))
+    b.set(op, offset, part.front());
+}
+
+void lower(ThreadBuilder &b, ReadOp op) {
+  Distribution layout = b.getDistribution(op);
+  SharedAccess access(b, op.getBuffer(), op.getSlot(), layout);
+  for (Index offset : getSubsets(layout.registers))
+    b.set(op, offset, access.read(offset));
+}
+
+void lower(ThreadBuilder &b, WriteOp op) {
+  SharedAccess(b, op.getBuffer(), op.getSlot(),
+               b.getDistribution(op.getValue()))
+      .write([&](Index offset) { return b.get(op.getValue(), offset); });
+  b.emitter->publish(op.getBuffer());
+}
+
+/// An op's scratch space, holding `tile` in row-major order.
+static SharedAccess getRowMajor(ThreadBuilder &b, Operation *op, Value tile) {
+  return {b,
+          b.getShared(op),
+          {getBits(getIndexMask(tile))},
+          b.getDistribution(tile),
+          b.getElementType(tile)};
+}
+
+void lower(ThreadBuilder &b, tile::GatherOp op) {
+  Value source = op.getSource();
+  getRowMajor(b, op, source).write([&](Index offset) {
+    return b.get(source, offset);
+  });
+  b.emitter->barrier();
+
+  Type element = b.getElementType(op);
+  Index picked = getAxisMask(getShape(source), op.getAxis());
+  LinearMap toSource{getBits(getIndexMask(source) & ~picked)};
+  toSource = toSource.after(LinearMap::getPacking(
+      getBits(getIndexMask(op) & ~getAxisMask(getShape(op), op.getAxis()))));
+  Distribution layout = b.getDistribution(op);
+  Value start = b.mapThread(toSource.after(layout.getThreadMap()));
+  for (Index offset : getSubsets(layout.registers)) {
+    Value index =
+        b.add(start, b.map({getBits(picked)}, b.get(op.getIndices(), offset)));
+    Value address =
+        b.addBytes(b.getShared(op), b.mul(index, b.getBytes(element)));
+    address = b.addBytes(address, toSource(offset) * b.getBytes(element));
+    b.set(op, offset,
+          b.fromWords(b.loadWords(address, b.getBytes(element)), element)
+              .front());
+  }
+}
+
+void lower(ThreadBuilder &b, tile::HistogramOp op) {
+  SharedAccess counts = getRowMajor(b, op, op);
+  counts.write([&](Index) { return b.i32(0); });
+  b.emitter->barrier();
+  Value source = op.getSource();
+  for (Index offset : getSubsets(b.getDistribution(source).registers)) {
+    Value bin = b.get(source, offset);
+    Value isCounted =
+        b.compare(arith::CmpIPredicate::ule, bin, getIndexMask(op));
+    b.emitter->Emitter::update(
+        {tile::AtomicKind::Add, tile::MemoryOrder::Relaxed,
+         tile::MemoryScope::Program, b.addBytes(b.getShared(op), b.mul(bin, 4)),
+         b.i32(1)},
+        b.both(isCounted, b.owns(op, source, offset)));
+  }
+  b.emitter->barrier();
+  SharedAccess totals = getRowMajor(b, op, op);
+  for (Index offset : getSubsets(b.getDistribution(op).registers))
+    b.set(op, offset, totals.read(offset));
+}
+
+} // namespace tilewright::gpu

@@ -1,0 +1,227 @@
+//===- GlobalAccesses.cpp - Loads, stores, copies and atomics -------------===//
+
+#include "tilewright/conversion/tile_to_threads/internal/Lowerings.h"
+#include "tilewright/conversion/tile_to_threads/internal/SharedAccess.h"
+#include "tilewright/passes/gpu/GlobalAccess.h"
+
+using namespace mlir;
+
+namespace tilewright::gpu {
+
+namespace {
+/// Neighbouring elements that one instruction accesses.
+struct Run {
+  Address address;
+  Value predicate;
+  Indices offsets;
+};
+
+/// Cuts a thread's share of an access into runs.
+class Runs {
+public:
+  /// Only `registers` are covered, and a run has only bits of `joinable`.
+  Runs(ThreadBuilder &b, Operation *op, Index registers,
+       Index joinable = ~Index{0})
+      : b(b), access(*GlobalAccess::get(op)), registers(registers),
+        joinable(joinable & registers) {}
+
+  /// Calls `perform` on each. Returns the elements that it gives, if any, in
+  /// the order of their offsets.
+  Values forEach(function_ref<Values(const Run &)> perform);
+
+private:
+  Values forEach(function_ref<Values(const Run &)> perform, bool assumes);
+  Value testAssumptions();
+
+  ThreadBuilder &b;
+  GlobalAccess access;
+  Index registers, joinable;
+};
+} // namespace
+
+Values Runs::forEach(function_ref<Values(const Run &)> perform, bool assumes) {
+  Indices bits = access.getVectorBits(b.facts, joinable, assumes);
+  const Facts &known = assumes ? b.facts.getAssuming(access.pointer)
+                               : b.facts.get(access.pointer);
+  LinearMap number = LinearMap::getPacking(getBits(registers));
+  Values results;
+  for (Index first : getSubsets(registers & ~unite(bits))) {
+    Index steps = first & known.exact;
+    if (!llvm::isInt<24>(known.sumSteps(steps)))
+      steps = 0;
+    Run run{{b.get(access.pointer, first & ~steps), known.sumSteps(steps)},
+            b.get(access.mask, first),
+            getCombinations(bits)};
+    for (Index &offset : run.offsets)
+      offset |= first;
+    for (auto [offset, element] : llvm::zip(run.offsets, perform(run))) {
+      results.resize(size_t{1} << std::popcount(registers));
+      results[number(offset)] = element;
+    }
+  }
+  return results;
+}
+
+Value Runs::testAssumptions() {
+  Value holds;
+  for (Value tile : {access.pointer, access.mask}) {
+    if (!tile)
+      continue;
+    for (auto [dividend, sameSign] : b.facts.getAssuming(tile).assumptions) {
+      holds = b.both(holds, b.atDefinitionOf(dividend, [&] {
+        Value signs = b.get(dividend);
+        for (Index offset :
+             getSubsets(b.getDistribution(dividend).registers & ~sameSign))
+          signs = b.either(signs, b.get(dividend, offset));
+        return b.ge(signs, 0);
+      }));
+    }
+  }
+  return holds;
+}
+
+Values Runs::forEach(function_ref<Values(const Run &)> perform) {
+  if (access.getVectorBits(b.facts, joinable, true) ==
+      access.getVectorBits(b.facts, joinable, false))
+    return forEach(perform, false);
+  Value holds = testAssumptions();
+  return b.branch(
+      LLVM::ExpectOp::create(b, holds, b.boolean(true)),
+      [&] { return forEach(perform, true); },
+      [&] { return b.inColdPath([&] { return forEach(perform, false); }); });
+}
+
+/// Sets the result of an access that only the first copy of each element made.
+static void setForAllCopies(ThreadBuilder &b, Operation *op, Index registers,
+                            ValueRange elements) {
+  Parts parts;
+  for (auto [offset, element] :
+       llvm::zip_equal(getSubsets(registers), elements))
+    parts[offset] = {element};
+  if (std::optional<Traffic> traffic = Traffic::get(op, b.device))
+    parts = exchange(
+        b, op, *traffic, [&](Index offset) { return parts[offset]; },
+        b.hasClear(traffic->from.getCopyMask()));
+  for (auto &[offset, part] : parts)
+    b.set(op->getResults(), offset, part);
+}
+
+void lower(ThreadBuilder &b, tile::LoadOp op) {
+  Type element = b.getElementType(op);
+  Index registers = b.getOwnRegisters(op);
+  Value isFirst;
+  if (std::optional<Traffic> traffic = Traffic::get(op, b.device))
+    isFirst = b.hasClear(traffic->from.getCopyMask());
+  Values elements = Runs(b, op, registers).forEach([&](const Run &run) {
+    Value predicate = b.both(run.predicate, isFirst);
+    Values other;
+    if (predicate && op.getOther())
+      other = b.toWords(b.getEach(op.getOther(), run.offsets));
+    else
+      for (Type word :
+           b.getWordTypes(b.getBytes(element) * std::ssize(run.offsets)))
+        other.push_back(b.zero(word));
+    return b.fromWords(
+        b.emitter->load(run.address, predicate, other, op.getIsVolatile()),
+        element);
+  });
+  setForAllCopies(b, op, registers, elements);
+}
+
+void lower(ThreadBuilder &b, tile::StoreOp op) {
+  Value isFirst = b.owns(op, op.getPointer(), 0);
+  Runs(b, op, b.getDistribution(op.getPointer()).registers)
+      .forEach([&](const Run &run) {
+        b.emitter->store(run.address, b.both(run.predicate, isFirst),
+                         b.toWords(b.getEach(op.getValue(), run.offsets)));
+        return Values();
+      });
+}
+
+void lower(ThreadBuilder &b, CopyOp op) {
+  Distribution layout = b.getDistribution(op.getPointer());
+  BufferType type = op.getBuffer().getType();
+  Indices stored =
+      getSharedVectorBits(type.getLayout().getPlacement(), layout.registers,
+                          type.getElementBytes());
+  Indices loaded = GlobalAccess::get(op)->getVectorBits(b.facts);
+  stored.erase(
+      std::mismatch(stored.begin(), stored.end(), loaded.begin(), loaded.end())
+          .first,
+      stored.end());
+  std::optional<SharedAccess> target;
+  auto copy = [&](const Run &run) {
+    // Addresses belong to the branch that the run is in.
+    if (run.offsets.front() == 0)
+      target.emplace(b, op.getBuffer(), op.getSlot(), layout);
+    Value address = target->getAddress(run.offsets.front());
+    int64_t bytes = type.getElementBytes() * std::ssize(run.offsets);
+    if (bytes >= bankBytes && b.device.hasAsyncCopy)
+      return b.emitter->copy(address, run.address, bytes, run.predicate),
+             Values();
+    auto zeros = llvm::map_to_vector(b.getWordTypes(bytes),
+                                     [&](Type word) { return b.zero(word); });
+    b.storeWords(address,
+                 b.emitter->load(run.address, run.predicate, zeros, false));
+    return Values();
+  };
+  b.when(b.hasClear(layout.getCopyMask()),
+         [&] { Runs(b, op, layout.registers, unite(stored)).forEach(copy); });
+}
+
+/// Performs `update` on each element that the thread owns.
+template <typename OpT>
+static void lowerAtomic(ThreadBuilder &b, OpT op,
+                        function_ref<Value(Atomic, Value, Index)> update) {
+  Index registers = b.getDistribution(op.getPointer()).registers;
+  Values elements = Runs(b, op, registers).forEach([&](const Run &run) {
+    Index offset = run.offsets.front();
+    Atomic atomic{tile::AtomicKind::Exchange,
+                  op.getOrder(),
+                  op.getScope(),
+                  b.addBytes(run.address.base, run.address.offset),
+                  b.get(op.getValue(), offset),
+                  {},
+                  !op->use_empty()};
+    return Values{b.bitcast(
+        update(atomic,
+               b.both(run.predicate, b.owns(op, op.getPointer(), offset)),
+               offset),
+        b.getElementType(op))};
+  });
+  setForAllCopies(b, op, registers, elements);
+}
+
+static Value toInteger(ThreadBuilder &b, Value value) {
+  return b.bitcast(value,
+                   b.getIntegerType(value.getType().getIntOrFloatBitWidth()));
+}
+
+void lower(ThreadBuilder &b, tile::AtomicRMWOp op) {
+  using enum tile::AtomicKind;
+  lowerAtomic(b, op, [&](Atomic atomic, Value predicate, Index) {
+    atomic.kind = op.getKind();
+    if (atomic.value.getType().isInteger() || atomic.kind == Add)
+      return b.emitter->update(atomic, predicate);
+    atomic.value = toInteger(b, atomic.value);
+    if (atomic.kind == Exchange)
+      return b.emitter->update(atomic, predicate);
+    // Positive floats order as signed integers, and negative ones in reverse as
+    // unsigned integers.
+    Value isPositive = b.ge(atomic.value, 0);
+    Value old = b.emitter->update(atomic, b.both(predicate, isPositive));
+    atomic.kind = atomic.kind == Max ? UMin : UMax;
+    return b.either(old, b.emitter->update(
+                             atomic, b.both(predicate, b.negate(isPositive))));
+  });
+}
+
+void lower(ThreadBuilder &b, tile::AtomicCASOp op) {
+  lowerAtomic(b, op, [&](Atomic atomic, Value predicate, Index offset) {
+    atomic.value = toInteger(b, atomic.value);
+    atomic.expected = toInteger(b, b.get(op.getExpected(), offset));
+    return b.emitter->update(atomic, predicate);
+  });
+}
+
+} // namespace tilewright::gpu

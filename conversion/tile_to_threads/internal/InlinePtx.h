@@ -1,0 +1,43 @@
+//===- InlinePtx.h - Statements of PTX --------------------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_CONVERSION_TILE_TO_THREADS_INTERNAL_INLINEPTX_H
+#define TILEWRIGHT_CONVERSION_TILE_TO_THREADS_INTERNAL_INLINEPTX_H
+
+#include "tilewright/conversion/tile_to_threads/internal/Emitter.h"
+
+namespace tilewright::gpu {
+
+/// A struct of `types`, or the only one, or null for none.
+mlir::Type getStructType(llvm::ArrayRef<mlir::Type> types);
+Values unpackStruct(ThreadBuilder &b, mlir::Value aggregate);
+
+/// One statement of inline PTX, for what the NVVM dialect has no op for:
+/// chiefly predicated accesses, and `wgmma` with operands in registers.
+class InlinePtx {
+public:
+  using Value = mlir::Value;
+
+  explicit InlinePtx(ThreadBuilder &b) : b(b) {}
+
+  /// Each returns how the text refers to what it adds. Results come first.
+  std::string addResults(mlir::TypeRange types);
+  /// Results that start as `initial`.
+  std::string addUpdated(mlir::ValueRange initial);
+  std::string add(Value operand);
+  std::string addList(mlir::ValueRange list);
+  std::string add(Address address);
+  std::string addGuard(Value predicate) {
+    return predicate ? "@" + add(predicate) + " " : "";
+  }
+
+  Values build(const llvm::Twine &text);
+
+private:
+  ThreadBuilder &b;
+  llvm::SmallVector<mlir::Type> results;
+  Values operands, initialValues;
+};
+
+} // namespace tilewright::gpu
+
+#endif // TILEWRIGHT_CONVERSION_TILE_TO_THREADS_INTERNAL_INLINEPTX_H

@@ -1,0 +1,199 @@
+//===- BulkCopies.cpp - Tensor maps, TMA and mbarriers --------------------===//
+//
+// A tensor map must lie in global memory, and a kernel has no parameters but
+// its own. So the module has rooms for maps, of which each running program
+// locks one. That also keeps launches on different streams apart.
+//
+//===----------------------------------------------------------------------===//
+
+#include "tilewright/conversion/tile_to_threads/internal/NvidiaEmitter.h"
+#include "tilewright/passes/gpu/Scratch.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+
+namespace tilewright::gpu {
+
+/// More than the programs with bulk copies that a GPU usually holds at once.
+constexpr int64_t mapRooms = 1024;
+
+static Value isFirstThread(ThreadBuilder &b) {
+  return b.hasClear(b.device.getThreads() - 1);
+}
+
+static Value isFirstWarp(ThreadBuilder &b) { return b.lt(b.thread, 32); }
+
+/// Repeats `attempt`, from `state`, while it returns true with the next state.
+static Value retry(ThreadBuilder &b, Value state,
+                   function_ref<std::pair<Value, Value>(Value)> attempt) {
+  auto before = [&](OpBuilder &nested, Location, ValueRange states) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToEnd(nested.getInsertionBlock());
+    auto [again, next] = attempt(states.front());
+    scf::ConditionOp::create(b, again, next);
+  };
+  auto after = [](OpBuilder &nested, Location loc, ValueRange states) {
+    scf::YieldOp::create(nested, loc, states);
+  };
+  return scf::WhileOp::create(b, state.getType(), state, before, after)
+      .getResult(0);
+}
+
+void NvidiaEmitter::begin() {
+  b.kernel.walk([&](TensorMapOp op) { maps.push_back(op); });
+  if (maps.empty())
+    return;
+  Value rooms =
+      b.getGlobal(LLVM::LLVMArrayType::get(
+                      b.getI8Type(), mapRooms * maps.size() * tensorMapBytes),
+                  {}, tensorMapBytes);
+  Value locks =
+      b.getGlobal(LLVM::LLVMArrayType::get(b.getI32Type(), mapRooms), {}, 4);
+  auto claim = [&](Value previous) {
+    Value room =
+        b.createOrFold<arith::AndIOp>(b.add(previous, 1), b.i32(mapRooms - 1));
+    Value wasHeld =
+        update({tile::AtomicKind::Exchange, tile::MemoryOrder::Acquire,
+                tile::MemoryScope::Device, b.addBytes(locks, b.mul(room, 4)),
+                b.i32(1)},
+               {});
+    return std::pair(b.gt(wasHeld, 0), room);
+  };
+  auto findRoom = [&] {
+    Value program = b.i32(0);
+    for (unsigned axis : {2, 1, 0})
+      program = b.add(b.mul(program, getNumPrograms(axis)), getProgramId(axis));
+    return Values{retry(b, program, claim)};
+  };
+  Value room = b.branch(isFirstThread(b), findRoom, [&] {
+                  return Values{b.i32(0)};
+                }).front();
+  room = shuffle(room, b.i32(0));
+  mapLock = b.addBytes(locks, b.mul(room, 4));
+  mapRoom = b.addBytes(rooms, b.mul(room, std::ssize(maps) * tensorMapBytes));
+}
+
+void NvidiaEmitter::finish() {
+  if (!maps.empty())
+    update({tile::AtomicKind::And, tile::MemoryOrder::Release,
+            tile::MemoryScope::Device, mapLock, b.i32(0)},
+           isFirstThread(b));
+}
+
+void NvidiaEmitter::lower(TensorMapOp op) {
+  Value draft = b.getShared(op);
+  Value map = toGeneric(b.addBytes(
+      mapRoom, (llvm::find(maps, op) - maps.begin()) * tensorMapBytes));
+  int64_t bytes = tile::getElementBytes(op.getOrigin().getType().getPointee());
+  auto replace = [&](StringRef field, std::optional<size_t> axis, Value value,
+                     std::optional<int64_t> constant = {}) {
+    InlinePtx ptx(b);
+    ptx.build(llvm::formatv(
+        "tensormap.replace.tile.{0}.shared::cta.b1024.b{1} {2}, {3}{4};", field,
+        value ? 8 * b.getBytes(value.getType()) : 32, ptx.add(Address{draft}),
+        axis ? std::to_string(*axis) + ", " : "",
+        value ? ptx.add(value) : std::to_string(*constant)));
+  };
+  auto fill = [&] {
+    replace("global_address", {}, b.get(op.getOrigin()));
+    replace("rank", {}, {}, std::ssize(op.getBox()) - 1);
+    for (auto [axis, box, size, stride] :
+         llvm::enumerate(op.getBox(), op.getSizes(), op.getStrides())) {
+      replace("box_dim", axis, b.i32(box));
+      replace("global_dim", axis, b.resize(b.get(size), b.getI32Type()));
+      replace("element_stride", axis, b.i32(1));
+      if (axis > 0)
+        replace("global_stride", axis - 1, b.mul(b.get(stride), bytes));
+    }
+    // Unsigned integers of the element's size.
+    replace("elemtype", {}, {}, bytes / 2);
+    replace("interleave_layout", {}, {}, 0);
+    replace("swizzle_mode", {}, {},
+            llvm::Log2_64(op.getBox().front() * bytes) - 4);
+    replace("fill_mode", {}, {}, 0);
+  };
+  b.when(isFirstWarp(b), [&] {
+    b.storeWords(b.addBytes(draft, b.mul(b.thread, 4)), b.i32(0));
+    NVVM::SyncWarpOp::create(b, b.i32(-1));
+    b.when(isFirstThread(b), fill);
+    NVVM::SyncWarpOp::create(b, b.i32(-1));
+    InlinePtx ptx(b);
+    ptx.build(llvm::formatv(
+        "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic."
+        "release.gpu.sync.aligned {0}, {1}, 128;\n\t"
+        "fence.proxy.tensormap::generic.acquire.gpu {0}, 128;",
+        ptx.add(Address{map}), ptx.add(Address{draft})));
+    // The copy above reads its draft as a bulk copy would.
+    NVVM::CpAsyncBulkCommitGroupOp::create(b);
+    NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
+  });
+  b.set(op, 0, map);
+}
+
+static void forEachSignal(ThreadBuilder &b, Value signals,
+                          function_ref<void(Value)> visit) {
+  b.when(isFirstThread(b), [&] {
+    for (int64_t slot :
+         llvm::seq(cast<BufferType>(signals.getType()).getSlots()))
+      visit(b.addBytes(b.getShared(signals.getDefiningOp()), slot * 8));
+  });
+}
+
+void NvidiaEmitter::lower(OpenSignalsOp op) {
+  forEachSignal(b, op.getSignals(), [&](Value signal) {
+    NVVM::MBarrierInitOp::create(b, signal, b.i32(op.getCopies()), Value());
+  });
+  // Copies must see the signals, and all that the program has written so far.
+  NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::async,
+                             NVVM::SharedSpaceAttr());
+}
+
+void NvidiaEmitter::lower(CloseSignalsOp op) {
+  forEachSignal(b, op.getSignals(), [&](Value signal) {
+    NVVM::MBarrierInvalOp::create(b, signal);
+  });
+}
+
+void NvidiaEmitter::lower(BulkCopyOp op) {
+  BufferType type = op.getBuffer().getType();
+  ArrayRef<int64_t> box = op.getMap().getDefiningOp<TensorMapOp>().getBox();
+  int64_t boxBytes = llvm::product_of(box) * type.getElementBytes();
+  b.when(isFirstThread(b), [&] {
+    Value signal = b.getSlot(op.getSignals(), op.getSlot());
+    NVVM::MBarrierArriveExpectTxOp::create(
+        b, Type(), signal, b.i32(type.getSlotBytes()), NVVM::MemScopeKind::CTA,
+        /*relaxed=*/false, Value());
+    Values position = b.get(op.getPosition());
+    for (int64_t done = 0; done < type.getSlotBytes(); done += boxBytes) {
+      InlinePtx ptx(b);
+      ptx.build(llvm::formatv(
+          "cp.async.bulk.tensor.{0}d.shared::cluster.global.mbarrier::complete_"
+          "tx::bytes "
+          "{1}, [{2}, {3}], {4};",
+          box.size(),
+          ptx.add(Address{b.getSlot(op.getBuffer(), op.getSlot()), done}),
+          ptx.add(b.get(op.getMap())), ptx.addList(position),
+          ptx.add(Address{signal})));
+      position.front() = b.add(position.front(), box.front());
+    }
+  });
+}
+
+void NvidiaEmitter::lower(BulkWaitOp op) {
+  Value signal = b.getSlot(op.getSignals(), op.getSlot());
+  retry(b, b.get(op.getParity()), [&](Value parity) {
+    InlinePtx ptx(b);
+    std::string result = ptx.addResults(b.getI1Type());
+    Value isDone =
+        ptx.build(llvm::formatv(
+                      "mbarrier.try_wait.parity.shared.b64 {0}, {1}, {2};",
+                      result, ptx.add(Address{signal}), ptx.add(parity)))
+            .front();
+    return std::pair(b.negate(isDone), parity);
+  });
+}
+
+} // namespace tilewright::gpu

@@ -1,0 +1,252 @@
+//===- BufferDots.cpp - Instructions and buffers for dots -----------------===//
+
+#include "tilewright/passes/gpu/DevicePass.h"
+#include "tilewright/passes/gpu/GlobalAccess.h"
+#include "tilewright/passes/gpu/Product.h"
+#include "tilewright/passes/gpu/Rearrangement.h"
+#include "tilewright/passes/gpu/Swizzle.h"
+#include "tilewright/passes/gpu/TileBuilder.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+
+namespace tilewright::gpu {
+
+#define GEN_PASS_DEF_BUFFERDOTSPASS
+#include "tilewright/passes/gpu/Passes.h.inc"
+
+static OperandKind getKind(Type element, tile::DotPrecision precision) {
+  using enum OperandKind;
+  if (element.isF32())
+    return precision == tile::DotPrecision::TF32 ? TF32 : F32;
+  if (element.isFloat(8))
+    return isa<Float8E4M3FNType, Float8E5M2Type>(element) ? F8 : F8FNUZ;
+  return element.isF64()    ? F64
+         : element.isF16()  ? F16
+         : element.isBF16() ? BF16
+                            : I8;
+}
+
+/// Whether a value that passes through elementwise ops reaches one that
+/// `test`s.
+static bool flowsTo(Value start, function_ref<bool(OpOperand &)> test) {
+  SetVector<Value> values;
+  values.insert(start);
+  for (size_t i = 0; i < values.size(); ++i) {
+    for (OpOperand &use : Value(values[i]).getUses()) {
+      if (test(use))
+        return true;
+      if (use.getOwner()->hasTrait<OpTrait::Elementwise>())
+        values.insert_range(use.getOwner()->getResults());
+    }
+  }
+  return false;
+}
+
+/// The first op that `test`s among those that `tile` is made of, element by
+/// element.
+static Operation *findSource(Value tile, function_ref<bool(Operation *)> test) {
+  SetVector<Value> values;
+  values.insert(tile);
+  for (size_t i = 0; i < values.size(); ++i) {
+    Operation *op = values[i].getDefiningOp();
+    if (op && test(op))
+      return op;
+    if (op && op->hasTrait<OpTrait::Elementwise>())
+      values.insert_range(op->getOperands());
+  }
+  return nullptr;
+}
+
+/// The axis along which `tile` lies in memory, or else its last.
+static unsigned getContiguousAxis(Value tile, IndexFacts &facts) {
+  ArrayRef<int64_t> shape = getShape(tile);
+  Operation *source = findSource(
+      tile, llvm::IsaPred<tile::PermuteOp, tile::LoadOp, tile::BlockLoadOp>);
+  if (auto permute = dyn_cast_if_present<tile::PermuteOp>(source))
+    return llvm::find(permute.getOrder(),
+                      getContiguousAxis(permute.getSource(), facts)) -
+           permute.getOrder().begin();
+  for (unsigned axis : llvm::reverse(llvm::seq<unsigned>(shape.size()))) {
+    if (auto block = dyn_cast_if_present<tile::BlockLoadOp>(source)) {
+      if (isOneInteger(block.getView().axes[axis].stride))
+        return axis;
+    } else if (source && isTile(source->getResult(0))) {
+      Indices bits = GlobalAccess::get(source)->getContiguousBits(facts);
+      if (!bits.empty() && (bits.front() & getAxisMask(shape, axis)))
+        return axis;
+    }
+  }
+  return shape.size() - 1;
+}
+
+namespace {
+class DotBufferer {
+public:
+  DotBufferer(tile::DotOp op, const Device &device, IndexFacts &facts)
+      : op(op), device(device), facts(facts), b(op), lhs(op.getLhs()),
+        rhs(op.getRhs()) {}
+
+  void run(bool remarks);
+
+private:
+  const MatrixInstruction *findInstruction(std::optional<OperandKind> kind);
+  const MatrixInstruction *chooseInstruction();
+  Value resizeFloat(Value tile, Type element);
+  LinearMap choosePlacement(const Product &product, Product::Side side,
+                            Value tile, const Distribution &acc);
+  Value buffer(Value tile, const LinearMap &placement);
+
+  tile::DotOp op;
+  const Device &device;
+  IndexFacts &facts;
+  TileBuilder b;
+  Value lhs, rhs;
+};
+} // namespace
+
+Value DotBufferer::resizeFloat(Value tile, Type element) {
+  auto type = cast<RankedTensorType>(tile.getType());
+  if (type.getElementType() == element)
+    return tile;
+  if (type.getElementTypeBitWidth() < element.getIntOrFloatBitWidth())
+    return arith::ExtFOp::create(b, type.clone(element), tile);
+  return arith::TruncFOp::create(b, type.clone(element), tile);
+}
+
+const MatrixInstruction *
+DotBufferer::findInstruction(std::optional<OperandKind> kind) {
+  Product sizes(getShape(lhs), getShape(rhs), nullptr, false);
+  for (const MatrixInstruction &instruction : device.instructions) {
+    // A group needs whole warps of its own, and rows of 32 bytes to swizzle.
+    bool suitsGroup = getShape(lhs).size() == 2 && sizes.n >= 16 &&
+                      16 << device.warpBits >= instruction.m &&
+                      sizes.m * sizes.n >= 16 * 16 << device.warpBits;
+    if (instruction.kind == kind && sizes.m >= instruction.m &&
+        sizes.n >= instruction.n && sizes.k >= instruction.k &&
+        (!instruction.isForWarpGroup || suitsGroup))
+      return &instruction;
+  }
+  return nullptr;
+}
+
+/// Widens operands for which there is none.
+const MatrixInstruction *DotBufferer::chooseInstruction() {
+  std::optional<OperandKind> kind =
+      getKind(getElementTypeOrSelf(lhs), op.getPrecision());
+  if (kind != getKind(getElementTypeOrSelf(rhs), op.getPrecision()))
+    kind.reset();
+  if (const MatrixInstruction *instruction = findInstruction(kind))
+    return instruction;
+  if (kind == OperandKind::TF32)
+    return findInstruction(OperandKind::F32);
+  if (!getElementTypeOrSelf(lhs).isFloat(8))
+    return nullptr;
+  // Every 8-bit float is exactly an f16.
+  lhs = resizeFloat(lhs, b.getF16Type());
+  rhs = resizeFloat(rhs, b.getF16Type());
+  return findInstruction(OperandKind::F16);
+}
+
+LinearMap DotBufferer::choosePlacement(const Product &product,
+                                       Product::Side side, Value tile,
+                                       const Distribution &acc) {
+  auto type = cast<RankedTensorType>(tile.getType());
+  int64_t bytes = tile::getElementBytes(type.getElementType());
+  unsigned axis = getContiguousAxis(tile, facts);
+  Distribution layout = product.getOperandLayout(side, acc);
+  if (product.instruction && product.instruction->isForWarpGroup) {
+    // Only 16-bit operands can be read across K.
+    unsigned depth = side == Product::Lhs;
+    axis = bytes == 2 ? axis : depth;
+    int64_t run = type.getDimSize(axis);
+    if (axis != depth)
+      run = side == Product::Lhs
+                ? product.instruction->m
+                : run >> std::popcount(unite(acc.warps) & Index(product.n - 1));
+    return CanonicalSwizzle{axis, std::min(run * bytes, bankRowBytes)}
+        .getPlacement(type);
+  }
+
+  Index contiguous = getAxisMask(type.getShape(), axis);
+  Indices order = getBits(contiguous);
+  order.append(getBits(getIndexMask(tile) & ~contiguous));
+  unsigned vectorBits = llvm::Log2_64(vectorBytes / bytes);
+  size_t readBits =
+      getSharedVectorBits(LinearMap::getPacking(order), layout.registers, bytes)
+          .size();
+  Indices phase = getPhase(layout, bytes << readBits);
+  // A transposing load reads the rows of a register's elements together too.
+  if (product.instruction && readBits == 0 && bytes == 2)
+    phase.push_back(product.atDepth(side, 1));
+  return getSwizzledPlacement(order, vectorBits, bytes, phase);
+}
+
+Value DotBufferer::buffer(Value tile, const LinearMap &placement) {
+  Operation *point = op;
+  while (
+      isa<LoopLikeOpInterface>(point->getParentOp()) &&
+      !point->getParentOp()->isAncestor(tile.getParentBlock()->getParentOp()))
+    point = point->getParentOp();
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(point);
+  Value space = AllocOp::create(
+      b, BufferType::get(1, cast<RankedTensorType>(tile.getType()),
+                         *placement.invert()));
+  WriteOp::create(b, tile, space, b.i32(0));
+  return space;
+}
+
+void DotBufferer::run(bool remarks) {
+  const MatrixInstruction *instruction = chooseInstruction();
+  if (remarks && !instruction)
+    emitRemark(op.getLoc(), "this dot runs without the matrix unit, which does "
+                            "not take its types, precision or small size");
+  Operation *previous = findSource(lhs, llvm::IsaPred<DotOp>);
+  bool byRows = previous || flowsTo(op, [](OpOperand &use) {
+                  return isa<tile::ReduceOp>(use.getOwner()) ||
+                         (isa<tile::DotOp>(use.getOwner()) &&
+                          use.getOperandNumber() == 0);
+                });
+  Product product(getShape(lhs), getShape(rhs), instruction, false);
+  Distribution layout = product.chooseLayout(device, byRows);
+  Product chained(getShape(lhs), getShape(rhs), instruction, true);
+  bool keepsLhs = previous && chained.chains() &&
+                  chained.getOperandLayout(Product::Lhs, layout) ==
+                      cast<DotOp>(previous).getLayout().getDistribution();
+  if (keepsLhs)
+    product = chained;
+  else
+    lhs = buffer(lhs, choosePlacement(product, Product::Lhs, lhs, layout));
+  rhs = buffer(rhs, choosePlacement(product, Product::Rhs, rhs, layout));
+
+  Type sum = op.getType().getElementType();
+  Value acc = resizeFloat(op.getAcc(), sum.isF16() ? b.getF32Type() : sum);
+  Value first = b.i32(0);
+  Value result = DotOp::create(b, lhs, first, rhs, first, acc,
+                               instruction ? instruction->name : "fma",
+                               LayoutAttr::get(op.getContext(), layout));
+  op.replaceAllUsesWith(resizeFloat(result, sum));
+}
+
+namespace {
+struct BufferDotsPass
+    : DevicePass<impl::BufferDotsPassBase<BufferDotsPass>, Stage::Padded> {
+  using DevicePass::DevicePass;
+
+  void run(func::FuncOp kernel, const Device &device) final {
+    SmallVector<tile::DotOp> dots;
+    kernel.walk([&](tile::DotOp op) { dots.push_back(op); });
+    if (dots.empty())
+      return markAllAnalysesPreserved();
+    IndexFacts facts(kernel);
+    for (tile::DotOp op : dots)
+      DotBufferer(op, device, facts).run(remarks);
+    for (tile::DotOp op : dots)
+      op.erase();
+  }
+};
+} // namespace
+
+} // namespace tilewright::gpu

@@ -1,0 +1,83 @@
+//===- Coalescing.cpp - Layouts that suit global memory -------------------===//
+
+#include "tilewright/passes/gpu/Coalescing.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace tilewright::gpu {
+
+/// Whether `access` only fills a buffer, and so combines with no other tile.
+static bool standsAlone(Operation *access) {
+  if (!isa<tile::LoadOp, tile::PermuteOp>(access))
+    return isa<CopyOp, WriteOp>(access);
+  return llvm::all_of(access->getUsers(), [](Operation *user) {
+    return isa<scf::YieldOp, scf::ForOp>(user) ||
+           (!isa<tile::LoadOp, CopyOp>(user) && standsAlone(user));
+  });
+}
+
+Coalescer::Coalescer(Operation *kernel, const Device &device, IndexFacts &facts)
+    : device(device), facts(facts) {
+  kernel->walk([&](Operation *op) {
+    TypeSwitch<Operation *>(op).Case<tile::ReduceOp, tile::ScanOp>(
+        [&](auto op) {
+          ArrayRef<int64_t> shape = getShape(op.getOperand(0));
+          combinedBits[shape] |= getAxisMask(shape, op.getAxis());
+        });
+    std::optional<GlobalAccess> access = GlobalAccess::get(op);
+    if (!access || standsAlone(op))
+      return;
+    Indices contiguous = access->getContiguousBits(facts);
+    if (contiguous.empty())
+      return;
+    // A longer run than an access can use would spread its lanes over sectors.
+    unsigned bits = access->getVectorBits(facts).size();
+    unsigned &least =
+        runBits
+            .try_emplace({getShape(access->pointer), contiguous.front()}, bits)
+            .first->second;
+    least = std::min(least, bits);
+  });
+}
+
+/// Deals out `order`, and then the other bits: a run to each thread, then the
+/// lanes, then the warps.
+Distribution Coalescer::spread(ArrayRef<int64_t> shape, Indices order,
+                               unsigned runBits) const {
+  Index mask = getIndexMask(shape);
+  order.append(getBits(mask & ~unite(order)));
+  int spare = std::popcount(mask) - device.laneBits - device.warpBits;
+  ArrayRef<Index> rest =
+      ArrayRef(order).drop_front(std::clamp<int>(spare, 0, runBits));
+  Indices lanes(rest.take_front(device.laneBits));
+  Indices warps(rest.drop_front(lanes.size()));
+  // A reduction that stays within each warp needs no barrier.
+  if (auto combined = combinedBits.find(shape); combined != combinedBits.end())
+    for (Index bit : Indices(warps))
+      if (bit & combined->second)
+        std::rotate(llvm::find(warps, bit), llvm::find(warps, bit) + 1, warps.end());
+  lanes.resize(device.laneBits);
+  warps.resize(device.warpBits);
+  return Distribution::get(mask, lanes, warps);
+}
+
+Distribution Coalescer::getForAccess(Operation *op) const {
+  GlobalAccess access = *GlobalAccess::get(op);
+  ArrayRef<int64_t> shape = getShape(access.pointer);
+  Indices contiguous = access.getContiguousBits(facts);
+  if (contiguous.empty())
+    return getDefault(shape);
+  return spread(shape, contiguous,
+                standsAlone(op) ? access.getVectorBits(facts).size()
+                                : runBits.at({shape, contiguous.front()}));
+}
+
+Distribution Coalescer::getDefault(ArrayRef<int64_t> shape) const {
+  auto run = runBits.find({shape, 1});
+  return spread(shape, {}, run == runBits.end() ? 0 : run->second);
+}
+
+} // namespace tilewright::gpu

@@ -1,0 +1,78 @@
+//===- Device.h - What the passes know of a GPU -----------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_PASSES_GPU_DEVICE_H
+#define TILEWRIGHT_PASSES_GPU_DEVICE_H
+
+#include "tilewright/dialects/tile_gpu/TileGPUOps.h"
+
+namespace tilewright::gpu {
+
+/// A bit of an index in a product: `m`, `n` and `k` each have a byte.
+constexpr Index bitOfM(Index m) { return m; }
+constexpr Index bitOfN(Index n) { return n << 8; }
+constexpr Index bitOfK(Index k) { return k << 16; }
+
+enum class OperandKind : uint8_t { F64, F32, TF32, F16, BF16, I8, F8, F8FNUZ };
+
+/// One instruction of a matrix unit. Floats are summed in f32, but for f64.
+struct MatrixInstruction {
+  /// How an operand or the accumulator is spread over a warp, as bits of a
+  /// product. Registers are in the order that the instruction takes them.
+  struct Fragment {
+    Indices registers, lanes;
+  };
+
+  std::string name;
+  OperandKind kind;
+  int64_t m, n, k;
+  Fragment lhs, rhs, acc;
+  /// Whether a lane may take a longer run along K, and split it over several
+  /// instructions. That widens loads, where no special load does better.
+  bool takesLongerRuns = false;
+  /// Whether `m / 16` warps run it together, on operands in shared memory.
+  bool isForWarpGroup = false;
+};
+
+enum class Vendor : uint8_t { NVIDIA, AMD };
+
+/// A kind of GPU, and the size of a program on it.
+struct Device {
+  /// Reports at `op` if the architecture is unknown, or has no room for
+  /// `warps`.
+  static std::optional<Device> get(mlir::Operation *op, llvm::StringRef arch,
+                                   int warps);
+
+  /// Null for "fma", or a name that it lacks.
+  const MatrixInstruction *findInstruction(llvm::StringRef name) const;
+  int getThreads() const { return 1 << (laneBits + warpBits); }
+  /// How a scalar is held: by everyone.
+  Distribution getUniform() const {
+    return {0, Indices(laneBits), Indices(warpBits)};
+  }
+  /// How a scalar, or a tile with a layout, is held.
+  Distribution getDistribution(mlir::Value value) const {
+    return isTile(value) ? getLayout(value.getType()).getDistribution()
+                         : getUniform();
+  }
+
+  Vendor vendor;
+  /// Such as 90 for `sm_90`.
+  int generation;
+  int laneBits, warpBits;
+  /// The most that one program may have.
+  int64_t sharedBytes;
+  bool hasAsyncCopy = false;
+  bool hasBulkCopy = false;
+  /// In order of preference.
+  std::vector<MatrixInstruction> instructions;
+};
+
+/// The widest access of one thread.
+inline constexpr int64_t vectorBytes = 16;
+/// Shared memory serves this much at once, from banks of `bankBytes` each.
+inline constexpr int64_t bankRowBytes = 128;
+inline constexpr int64_t bankBytes = 4;
+
+} // namespace tilewright::gpu
+
+#endif // TILEWRIGHT_PASSES_GPU_DEVICE_H

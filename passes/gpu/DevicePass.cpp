@@ -1,0 +1,108 @@
+//===- DevicePass.cpp - What the GPU passes share -------------------------===//
+
+#include "tilewright/passes/gpu/DevicePass.h"
+#include "tilewright/passes/gpu/Product.h"
+#include "tilewright/passes/gpu/Rearrangement.h"
+#include "tilewright/passes/gpu/Scratch.h"
+
+using namespace mlir;
+
+namespace tilewright::gpu {
+
+void forEachDefinedValue(Operation *op, function_ref<void(Value)> visit) {
+  llvm::for_each(op->getResults(), visit);
+  for (Region &region : op->getRegions())
+    llvm::for_each(region.getArguments(), visit);
+}
+
+static LogicalResult needs(Operation *op, StringRef pass) {
+  return op->emitOpError("needs tilewright-gpu-") << pass << " to run first";
+}
+
+/// Whether the layouts of `op`'s results are those that its operands' imply.
+static bool hasMatchingLayouts(Operation *op, const Device &device) {
+  auto holds = [&](ValueRange values, const Distribution &layout) {
+    return llvm::all_of(values, [&](Value value) {
+      return !isTile(value) || device.getDistribution(value) == layout;
+    });
+  };
+  if (op->getNumResults() == 0 || op->getNumOperands() == 0 ||
+      isa<scf::SCFDialect>(op->getDialect()) ||
+      isa<ConvertLayoutOp, tile::HistogramOp>(op))
+    return true;
+  Distribution result = device.getDistribution(op->getResult(0));
+  if (std::optional<Rearrangement> moves = Rearrangement::get(op))
+    return holds(op->getOperands(), moves->getSourceLayout(result));
+  if (auto dot = dyn_cast<DotOp>(op))
+    return result == dot.getLayout().getDistribution() &&
+           holds(dot.getLhs(),
+                 Product(dot, device).getOperandLayout(Product::Lhs, result));
+  if (auto gather = dyn_cast<tile::GatherOp>(op))
+    return holds(gather.getIndices(), result);
+  if (auto reduce = dyn_cast<tile::ReduceOp>(op)) {
+    Distribution source = device.getDistribution(op->getOperand(0));
+    return holds(op->getOperands(), source) &&
+           holds(op->getResults(), getReducedLayout(reduce, source));
+  }
+  return holds(op->getOperands(), result) && holds(op->getResults(), result);
+}
+
+static LogicalResult checkValue(Operation *op, Value value,
+                                const Device &device, Stage stage) {
+  if (!isa<ShapedType>(value.getType()))
+    return success();
+  if (!tile::isTileType(value.getType()))
+    return op->emitOpError("has a value that is no tile: ") << value.getType();
+  if (stage >= Stage::Padded && !llvm::isPowerOf2_32(getIndexMask(value) + 1))
+    return needs(op, "pad-tiles");
+  LayoutAttr layout = getLayout(value.getType());
+  if (stage < Stage::WithLayouts)
+    return layout ? op->emitOpError("already has a layout") : success();
+  if (!layout || std::ssize(layout.getLanes()) != device.laneBits ||
+      std::ssize(layout.getWarps()) != device.warpBits)
+    return needs(op, "assign-layouts");
+  return success();
+}
+
+static LogicalResult checkOp(Operation *op, const Device &device, Stage stage) {
+  for (Region &region : op->getRegions())
+    if (!region.empty() && !region.hasOneBlock())
+      return op->emitOpError("has several blocks; use 'scf' for control flow");
+  SmallVector<Value> values;
+  forEachDefinedValue(op, [&](Value value) { values.push_back(value); });
+  for (Value value : values)
+    if (failed(checkValue(op, value, device, stage)))
+      return failure();
+  if (isa<func::CallOp>(op) || !op->isRegistered())
+    return op->emitOpError("cannot be lowered for a GPU");
+  if (stage >= Stage::Padded && isa<tile::SliceOp, tile::ConcatOp>(op) &&
+      !Rearrangement::get(op))
+    return needs(op, "pad-tiles");
+  if (stage >= Stage::Expanded &&
+      isa<tile::BlockAccessOpInterface, tile::DotOp>(op))
+    return needs(op, isa<tile::DotOp>(op) ? "buffer-dots" : "expand-blocks");
+  if (auto dot = dyn_cast<DotOp>(op);
+      dot && dot.getInstruction() != "fma" &&
+      !device.findInstruction(dot.getInstruction()))
+    return op->emitOpError("names an instruction that this GPU lacks");
+  if (stage >= Stage::WithLayouts && !hasMatchingLayouts(op, device))
+    return op->emitOpError("has operands in other layouts than it needs");
+  if (stage >= Stage::Allocated && !op->hasAttr(offsetAttrName) &&
+      (isa<AllocOp>(op) || getScratchBytes(op, device) != 0))
+    return needs(op, "allocate-shared");
+  return success();
+}
+
+LogicalResult checkStage(func::FuncOp kernel, const Device &device,
+                         Stage stage) {
+  if (kernel.getNumResults() != 0 ||
+      !llvm::all_of(kernel.getArgumentTypes(), tile::isElementType))
+    return kernel.emitError("a kernel takes scalars and returns nothing");
+  return failure(kernel
+                     .walk<WalkOrder::PreOrder>([&](Operation *op) {
+                       return WalkResult(checkOp(op, device, stage));
+                     })
+                     .wasInterrupted());
+}
+
+} // namespace tilewright::gpu

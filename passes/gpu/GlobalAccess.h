@@ -1,0 +1,60 @@
+//===- GlobalAccess.h - Accesses to global memory ---------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_PASSES_GPU_GLOBALACCESS_H
+#define TILEWRIGHT_PASSES_GPU_GLOBALACCESS_H
+
+#include "tilewright/passes/gpu/Device.h"
+#include "tilewright/passes/gpu/IndexFacts.h"
+
+namespace tilewright::gpu {
+
+/// The pointers and the mask of a load, a store, an atomic or a copy.
+struct GlobalAccess {
+  static std::optional<GlobalAccess> get(mlir::Operation *op);
+
+  int64_t getElementBytes() const;
+
+  /// The index bits that probably step through memory: by one element, by two,
+  /// by four, and so on.
+  Indices getContiguousBits(IndexFacts &facts) const;
+
+  /// As many of those as one instruction may cover, if they are all among
+  /// `registers`. With `mayAssume`, the facts' assumptions need testing.
+  Indices getVectorBits(IndexFacts &facts, Index registers = ~Index{0},
+                        bool mayAssume = true) const;
+
+  /// Whether `layout` touches no sector more often than it must, or so few in
+  /// all that a conversion would cost more.
+  bool isWellServedBy(IndexFacts &facts, const Distribution &layout) const;
+
+  mlir::Value pointer;
+  /// Null for all elements.
+  mlir::Value mask;
+  bool isAtomic = false;
+};
+
+/// The kernel's arguments that a pointer, or a tile of them, may derive from.
+class Provenance {
+public:
+  /// Any memory at all.
+  Provenance() = default;
+  explicit Provenance(mlir::Value pointer);
+
+  bool mayOverlap(const Provenance &other) const;
+
+private:
+  /// Empty if unknown.
+  llvm::SmallVector<mlir::BlockArgument, 1> arguments;
+};
+
+/// What `op` itself does to global memory.
+struct GlobalEffect {
+  static std::optional<GlobalEffect> get(mlir::Operation *op);
+
+  Provenance provenance;
+  bool writes = false;
+};
+
+} // namespace tilewright::gpu
+
+#endif // TILEWRIGHT_PASSES_GPU_GLOBALACCESS_H

@@ -1,0 +1,416 @@
+//===- IndexFacts.cpp - How values change across a tile -------------------===//
+
+#include "tilewright/passes/gpu/IndexFacts.h"
+#include "tilewright/passes/gpu/Rearrangement.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace tilewright::gpu {
+
+static unsigned countZeros(int64_t value) {
+  return std::countr_zero(static_cast<uint64_t>(value));
+}
+
+Index Facts::getConstantBits() const {
+  Index constant = 0;
+  for (auto [bit, step] : llvm::enumerate(steps))
+    constant |= Index{step == 0} << bit;
+  return constant & exact;
+}
+
+int64_t Facts::sumSteps(Index bits) const {
+  uint64_t sum = 0;
+  for (Index bit : getBits(bits))
+    sum += getStep(bit);
+  return static_cast<int64_t>(sum);
+}
+
+unsigned Facts::getZeros(Index clear) const {
+  unsigned least = zeros;
+  for (Index bit : getBits(exact & ~clear))
+    least = std::min(least, countZeros(getStep(bit)));
+  return least;
+}
+
+void Facts::keep(Index bits) {
+  zeros = getZeros(bits);
+  exact &= bits;
+}
+
+static unsigned getWidth(Value value) {
+  Type element = getElementTypeOrSelf(value);
+  return element.isIntOrFloat() ? element.getIntOrFloatBitWidth() : 64;
+}
+
+static Facts getUnknown(Value value) {
+  Facts facts;
+  facts.steps.resize(std::bit_width(getIndexMask(value)));
+  return facts;
+}
+
+static Facts getUniform(Value value, unsigned zeros) {
+  Facts facts = getUnknown(value);
+  facts.exact = facts.likely = getIndexMask(value);
+  facts.zeros = zeros;
+  return facts;
+}
+
+/// The facts that hold of both.
+static Facts meet(Facts lhs, Facts rhs) {
+  lhs.likely &= rhs.likely;
+  for (Index bit : getBits(lhs.likely))
+    if (lhs.getStep(bit) != rhs.getStep(bit))
+      lhs.likely &= ~bit;
+  Index exact = lhs.exact & rhs.exact & lhs.likely;
+  lhs.keep(exact);
+  lhs.zeros = std::min(lhs.zeros, rhs.getZeros(exact));
+  return lhs;
+}
+
+static Facts scale(Facts facts, uint64_t factor) {
+  for (int64_t &step : facts.steps)
+    step = static_cast<int64_t>(step * factor);
+  facts.zeros += std::countr_zero(factor);
+  return facts;
+}
+
+static Facts add(Facts lhs, const Facts &rhs) {
+  lhs.keep(rhs.exact);
+  lhs.zeros = std::min(lhs.zeros, rhs.getZeros(lhs.exact));
+  lhs.likely &= rhs.likely;
+  for (auto [x, y] : llvm::zip_equal(lhs.steps, rhs.steps))
+    x = static_cast<int64_t>(static_cast<uint64_t>(x) + y);
+  return lhs;
+}
+
+/// Keeps only steps that stay within the value's low `limit` zero bits, and so
+/// cannot carry it past a multiple of `2^limit`.
+static Facts keepWithin(Facts facts, unsigned limit) {
+  Indices bits = getBits(facts.exact);
+  llvm::sort(bits, [&](Index x, Index y) {
+    return uint64_t(facts.getStep(x)) < uint64_t(facts.getStep(y));
+  });
+  for (; !bits.empty(); bits.pop_back()) {
+    unsigned room = std::min({facts.getZeros(unite(bits)), limit, 56U});
+    if (uint64_t(facts.getStep(bits.back())) >> room == 0 &&
+        facts.sumSteps(unite(bits)) >> room == 0)
+      break;
+  }
+  facts.keep(unite(bits));
+  return facts;
+}
+
+static std::optional<int64_t> getConstant(Value value) {
+  OpFoldResult element = isTile(value) ? tile::getSplatElement(value) : value;
+  return element ? getConstantIntValue(element) : std::nullopt;
+}
+
+namespace {
+/// The facts of one op's result, from those of its operands.
+class Rules {
+public:
+  Rules(Value result, ArrayRef<Facts> operands, bool mayAssume)
+      : result(result), op(result.getDefiningOp()), operands(operands),
+        mayAssume(mayAssume) {}
+
+  Facts apply();
+
+private:
+  Facts dispatch();
+  Facts elementwise(unsigned zeros = 0);
+  Facts rearrange(const Rearrangement &moves);
+  Facts multiply();
+  Facts divide(const Facts &divisor, std::optional<int64_t> constant,
+               bool isRemainder, bool isSigned);
+  Facts compare(arith::CmpIPredicate predicate);
+  Facts extend(unsigned number) {
+    return keepWithin(operands[number], getWidth(op->getOperand(number)) - 1);
+  }
+
+  Value result;
+  Operation *op;
+  ArrayRef<Facts> operands;
+  bool mayAssume;
+};
+} // namespace
+
+/// Any function of elements is constant where they all are.
+Facts Rules::elementwise(unsigned zeros) {
+  Facts facts = getUniform(result, zeros);
+  for (auto [value, operand] : llvm::zip_equal(op->getOperands(), operands)) {
+    if (!isTile(value))
+      continue;
+    facts.exact &= operand.getConstantBits();
+    for (Index bit : getBits(facts.likely))
+      if (!(operand.likely & bit) || operand.getStep(bit) != 0)
+        facts.likely &= ~bit;
+  }
+  return facts;
+}
+
+Facts Rules::rearrange(const Rearrangement &moves) {
+  Facts source =
+      operands.size() == 1 ? operands[0] : meet(operands[0], operands[1]);
+  Facts facts = getUniform(result, source.getZeros(~moves.fixed));
+  for (auto [bit, basis] : llvm::enumerate(moves.toSource.bases)) {
+    if (basis == 0)
+      continue;
+    facts.steps[bit] = source.getStep(basis);
+    facts.exact &= ~(Index{!(source.exact & basis)} << bit);
+    facts.likely &= ~(Index{!(source.likely & basis)} << bit);
+  }
+  facts.exact &= ~moves.selector;
+  facts.likely &= ~moves.selector;
+  return facts;
+}
+
+Facts Rules::multiply() {
+  for (unsigned side : {0, 1})
+    if (std::optional<int64_t> factor = getConstant(op->getOperand(side)))
+      return scale(operands[1 - side], *factor);
+  return elementwise(operands[0].getZeros() + operands[1].getZeros());
+}
+
+Facts Rules::divide(const Facts &divisor, std::optional<int64_t> constant,
+                    bool isRemainder, bool isSigned) {
+  // A run that lies between two multiples of the divisor stays together.
+  Facts facts = operands[0];
+  facts.keep(divisor.getConstantBits());
+  facts.likely &= divisor.getConstantBits();
+  facts = keepWithin(facts, std::min(divisor.getZeros(), getWidth(result) - 1));
+  if (isSigned && facts.exact != facts.getConstantBits()) {
+    if (mayAssume)
+      facts.assumptions = {{op->getOperand(0), facts.exact}};
+    else
+      facts.keep(facts.getConstantBits());
+  }
+  facts.zeros = isRemainder ? std::min(facts.zeros, divisor.getZeros()) : 0;
+  for (Index bit : getBits(facts.likely)) {
+    int64_t &step = facts.steps[std::countr_zero(bit)];
+    bool crosses = constant > 0 && step >= *constant && !(facts.exact & bit);
+    if (isRemainder && crosses)
+      facts.likely &= ~bit;
+    else if (!isRemainder)
+      step = crosses ? step / *constant : 0;
+  }
+  if (!isRemainder && !constant)
+    facts.likely = facts.exact;
+  return facts;
+}
+
+Facts Rules::compare(arith::CmpIPredicate predicate) {
+  using enum arith::CmpIPredicate;
+  Facts facts = elementwise();
+  if (predicate == eq || predicate == ne)
+    return facts;
+  // As `run < limit` or its negation, where the limit starts a run of its own.
+  bool isMirrored = llvm::is_contained({sgt, sle, ugt, ule}, predicate);
+  Facts run = operands[isMirrored];
+  const Facts &limit = operands[!isMirrored];
+  run.keep(limit.getConstantBits());
+  facts.exact |= keepWithin(run, std::min(limit.getZeros(),
+                                          getWidth(op->getOperand(0)) - 1))
+                     .exact;
+  facts.likely |= facts.exact;
+  return facts;
+}
+
+Facts Rules::dispatch() {
+  if (std::optional<Rearrangement> moves = Rearrangement::get(op))
+    return rearrange(*moves);
+  std::optional<int64_t> rhs =
+      operands.size() == 2 ? getConstant(op->getOperand(1)) : std::nullopt;
+  bool isShift = rhs >= 0 && rhs < std::min(getWidth(result), 63U);
+  auto divideByPower = [&](int64_t power, bool isRemainder) {
+    return divide(getUniform(result, countZeros(power)), power, isRemainder,
+                  /*isSigned=*/false);
+  };
+  if (getWidth(result) == 1 && op->hasTrait<OpTrait::Elementwise>() &&
+      !isa<arith::CmpIOp>(op))
+    return elementwise();
+  return TypeSwitch<Operation *, Facts>(op)
+      .Case([&](arith::ConstantOp) {
+        if (std::optional<int64_t> value = getConstant(result))
+          return getUniform(result, countZeros(*value));
+        return tile::getSplatElement(result) ? getUniform(result, 0)
+                                             : getUnknown(result);
+      })
+      .Case([&](tile::IotaOp) {
+        Facts facts = getUniform(result, 64);
+        llvm::copy(getBits(facts.exact), facts.steps.begin());
+        return facts;
+      })
+      .Case<tile::SplatOp, tile::UnsplatOp>(
+          [&](auto) { return getUniform(result, operands[0].zeros); })
+      .Case<ConvertLayoutOp, tile::PtrCastOp, arith::TruncIOp>(
+          [&](auto) { return operands[0]; })
+      .Case<arith::ExtSIOp, arith::ExtUIOp>([&](auto) { return extend(0); })
+      .Case([&](tile::AddPtrOp sum) {
+        Type pointee =
+            tile::getPointeeType(getElementTypeOrSelf(sum.getType()));
+        return add(
+            operands[0],
+            scale(getWidth(sum.getOffset()) == 64 ? operands[1] : extend(1),
+                  tile::getElementBytes(pointee)));
+      })
+      .Case([&](arith::AddIOp) { return add(operands[0], operands[1]); })
+      .Case([&](arith::SubIOp) {
+        return add(operands[0], scale(operands[1], -1));
+      })
+      .Case([&](arith::MulIOp) { return multiply(); })
+      .Case([&](arith::ShLIOp) {
+        return isShift ? scale(operands[0], uint64_t{1} << *rhs)
+                       : elementwise(operands[0].getZeros());
+      })
+      .Case<arith::ShRSIOp, arith::ShRUIOp>([&](auto) {
+        return isShift ? divideByPower(int64_t{1} << *rhs, false)
+                       : elementwise();
+      })
+      .Case<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(
+          [&](auto) {
+            return divide(operands[1], rhs,
+                          isa<arith::RemSIOp, arith::RemUIOp>(op),
+                          isa<arith::DivSIOp, arith::RemSIOp>(op));
+          })
+      .Case([&](arith::AndIOp) {
+        if (rhs > 0 && rhs < INT64_MAX && llvm::isMask_64(*rhs))
+          return divideByPower(*rhs + 1, true);
+        return elementwise(
+            std::max(operands[0].getZeros(), operands[1].getZeros()));
+      })
+      .Case<arith::OrIOp, arith::XOrIOp, arith::MinSIOp, arith::MaxSIOp,
+            arith::MinUIOp, arith::MaxUIOp>([&](auto) {
+        return elementwise(
+            std::min(operands[0].getZeros(), operands[1].getZeros()));
+      })
+      .Case([&](arith::CmpIOp op) { return compare(op.getPredicate()); })
+      .Case([&](arith::SelectOp op) {
+        Facts facts = meet(operands[1], operands[2]);
+        if (isTile(op.getCondition()))
+          facts.keep(operands[0].getConstantBits());
+        return facts;
+      })
+      .Case([&](tile::LoadOp op) {
+        return op.getIsVolatile() ? getUnknown(result) : elementwise();
+      })
+      .Default([&](Operation *) {
+        return op->hasTrait<OpTrait::Elementwise>() && isPure(op)
+                   ? elementwise()
+                   : getUnknown(result);
+      });
+}
+
+Facts Rules::apply() {
+  Facts facts = dispatch();
+  unsigned width = getWidth(result);
+  facts.zeros = std::min(facts.zeros, width);
+  for (auto [bit, step] : llvm::enumerate(facts.steps))
+    step = facts.likely >> bit & 1 ? llvm::SignExtend64(step, width) : 0;
+  for (const Facts &operand : operands)
+    for (const auto &assumption : operand.assumptions)
+      if (!llvm::is_contained(facts.assumptions, assumption))
+        facts.assumptions.push_back(assumption);
+  return facts;
+}
+
+IndexFacts::IndexFacts(Operation *kernel) {
+  auto function = cast<func::FuncOp>(kernel);
+  for (BlockArgument argument : function.getArguments()) {
+    Facts facts = getUnknown(argument);
+    if (auto pointer = dyn_cast<tile::PointerType>(argument.getType()))
+      facts.zeros = countZeros(tile::getElementBytes(pointer.getPointee()));
+    if (auto divisor = function.getArgAttrOfType<IntegerAttr>(
+            argument.getArgNumber(), tile::divisibilityAttrName))
+      facts.zeros = std::max(facts.zeros, divisor.getValue().countr_zero());
+    set(argument, facts);
+  }
+  visit(function.front());
+}
+
+void IndexFacts::set(Value value, const Facts &facts) {
+  entries[value] = std::make_unique<Entry>(Entry{facts, facts});
+}
+
+IndexFacts::Entry &IndexFacts::find(Value value) {
+  if (!entries.contains(value))
+    compute(value);
+  return *entries[value];
+}
+
+void IndexFacts::compute(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getNumRegions() != 0)
+    return set(value, getUnknown(value));
+  auto derive = [&](Facts Entry::*kind) {
+    auto operands = llvm::map_to_vector<3>(
+        op->getOperands(), [&](Value operand) { return find(operand).*kind; });
+    return Rules(value, operands, kind == &Entry::assumed).apply();
+  };
+  Facts proven = derive(&Entry::proven), assumed = derive(&Entry::assumed);
+  // An assumption is tested by the thread that holds it, and must gain
+  // something.
+  if (isa<ConvertLayoutOp>(op) ||
+      (assumed.exact == proven.exact && assumed.zeros == proven.zeros))
+    assumed = proven;
+  entries[value] = std::make_unique<Entry>(Entry{proven, assumed});
+}
+
+/// Weakens `targets` to hold of `sources` too. Returns whether any changed.
+bool IndexFacts::join(ValueRange targets, ValueRange sources) {
+  bool changed = false;
+  for (auto [target, source] : llvm::zip_equal(targets, sources)) {
+    Facts facts = get(source);
+    if (entries.contains(target)) {
+      facts = meet(get(target), facts);
+      if (facts == get(target))
+        continue;
+    }
+    set(target, facts);
+    changed = true;
+  }
+  return changed;
+}
+
+void IndexFacts::visitRegions(Operation *op) {
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    join({loop.getInductionVar(), loop.getInductionVar()},
+         {loop.getLowerBound(), loop.getStep()});
+    join(loop.getRegionIterArgs(), loop.getInitArgs());
+    do
+      visit(*loop.getBody());
+    while (join(loop.getRegionIterArgs(), loop.getYieldedValues()));
+    join(loop.getResults(), loop.getRegionIterArgs());
+  } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+    join(loop.getBeforeArguments(), loop.getInits());
+    do {
+      visit(*loop.getBeforeBody());
+      join(loop.getAfterArguments(), loop.getConditionOp().getArgs());
+      visit(*loop.getAfterBody());
+    } while (join(loop.getBeforeArguments(), loop.getYieldOp().getOperands()));
+    join(loop.getResults(), loop.getAfterArguments());
+  } else if (isa<scf::IfOp>(op)) {
+    for (Region &region : op->getRegions()) {
+      for (Block &block : region) {
+        visit(block);
+        join(op->getResults(), block.getTerminator()->getOperands());
+      }
+    }
+  }
+}
+
+void IndexFacts::visit(Block &block) {
+  for (Operation &op : block) {
+    if (op.getNumRegions() != 0)
+      visitRegions(&op);
+    else
+      for (Value result : op.getResults())
+        compute(result);
+  }
+}
+
+} // namespace tilewright::gpu

@@ -1,0 +1,412 @@
+//===- PipelineLoops.cpp - Load the operands of dots early ----------------===//
+
+#include "tilewright/passes/gpu/BulkSource.h"
+#include "tilewright/passes/gpu/DevicePass.h"
+#include "tilewright/passes/gpu/GlobalAccess.h"
+#include "tilewright/passes/gpu/Lookahead.h"
+#include "tilewright/passes/gpu/Rearrangement.h"
+#include "tilewright/passes/gpu/Swizzle.h"
+
+using namespace mlir;
+
+namespace tilewright::gpu {
+
+#define GEN_PASS_DEF_PIPELINELOOPSPASS
+#include "tilewright/passes/gpu/Passes.h.inc"
+
+using Values = TileBuilder::Values;
+
+/// Left over for the scratch space of other ops.
+constexpr int64_t reservedBytes = 4 << 10;
+
+namespace {
+/// A load that becomes a copy to shared memory.
+struct Stream {
+  Operation *load;
+  /// Where the load goes unchanged, but perhaps for a transposition; or null.
+  WriteOp write;
+  tile::PermuteOp permute;
+  /// The buffer's type, but for its slots.
+  BufferType type;
+  std::optional<BulkSource> bulk;
+  Value buffer;
+};
+
+class Pipeliner {
+public:
+  Pipeliner(scf::ForOp loop, const Device &device, IndexFacts &facts)
+      : loop(loop), device(device), facts(facts), b(loop), copied(loop),
+        fetched(loop) {}
+
+  void run(int stages);
+
+private:
+  void findLoads();
+  bool tryBulkCopy(Stream &stream);
+  bool tryCopy(Stream &stream);
+  DotOp findAsyncDot();
+  void chooseDepth(int stages);
+
+  Values carry(ValueRange initial);
+  void yield(ValueRange carried, ValueRange next);
+  Value getNextSlot(Value slot) {
+    return b.select(b.eq(slot, slots - 1), b.i32(0), b.add(slot, 1));
+  }
+  Values issueCopies(ValueRange state);
+  void consume(const Stream &stream, Value slot);
+  void pipelineCopies();
+  void pipelineRegisters();
+
+  scf::ForOp loop;
+  const Device &device;
+  IndexFacts &facts;
+  TileBuilder b;
+  Lookahead copied, fetched;
+  std::vector<Stream> streams;
+  /// The loads that go to registers instead.
+  SmallVector<tile::LoadOp> prefetches;
+  /// Applied last, since both lookaheads copy the original body.
+  SmallVector<std::pair<Value, Value>> replacements;
+  DotOp asyncDot;
+  Value signals;
+  /// How many iterations ahead the copies run, and the slots that takes.
+  int distance = 0, slots = 0;
+};
+} // namespace
+
+static bool isZero(Value tile) {
+  return !tile || matchPattern(tile, m_PosZeroFloat()) ||
+         matchPattern(tile, m_Zero());
+}
+
+static Stream describe(Operation *load) {
+  Stream stream{load};
+  auto getOnlyUser = [&](Operation *op) {
+    return op->hasOneUse() && op->user_begin()->getBlock() == load->getBlock()
+               ? *op->user_begin()
+               : nullptr;
+  };
+  Operation *user = getOnlyUser(load);
+  if ((stream.permute = dyn_cast_if_present<tile::PermuteOp>(user)))
+    user = getOnlyUser(user);
+  stream.write = dyn_cast_if_present<WriteOp>(user);
+  if (stream.write)
+    stream.type = stream.write.getBuffer().getType();
+  return stream;
+}
+
+bool Pipeliner::tryBulkCopy(Stream &stream) {
+  auto load = cast<tile::BlockLoadOp>(stream.load);
+  if (!device.hasBulkCopy || !stream.write || !isZero(load.getOther()))
+    return false;
+  stream.bulk =
+      BulkSource::find(load, !!stream.permute, stream.type, loop, facts);
+  return stream.bulk && copied.add(load.getLower());
+}
+
+bool Pipeliner::tryCopy(Stream &stream) {
+  auto load = cast<tile::LoadOp>(stream.load);
+  GlobalAccess access = *GlobalAccess::get(load);
+  Indices vector = access.getVectorBits(facts);
+  int64_t bytes = access.getElementBytes();
+  if (!device.hasAsyncCopy || bytes << vector.size() < bankBytes ||
+      !copied.add(load->getOperands()))
+    return false;
+  if (stream.write && isZero(load.getOther())) {
+    LinearMap toLoad = stream.permute
+                           ? Rearrangement::get(stream.permute)->toSource
+                           : LinearMap{getBits(getIndexMask(load))};
+    Indices stored = toLoad(getSharedVectorBits(
+        stream.type.getLayout().getPlacement(), ~Index{0}, bytes));
+    if (vector.size() <= stored.size() &&
+        llvm::equal(vector, ArrayRef(stored).take_front(vector.size())))
+      return true;
+  }
+  // It is read back in a layout that is not known yet. Rows are swizzled, in
+  // case that runs across them.
+  Indices order = access.getContiguousBits(facts);
+  Indices rows = getBits(getIndexMask(load) & ~unite(order));
+  order.append(rows);
+  LinearMap placement = getSwizzledPlacement(
+      order, llvm::Log2_64(vectorBytes / bytes), bytes, rows);
+  stream = {load, nullptr, nullptr,
+            BufferType::get(1, cast<RankedTensorType>(load.getType()),
+                            *placement.invert())};
+  return true;
+}
+
+void Pipeliner::findLoads() {
+  SetVector<Value> operands;
+  for (WriteOp write : loop.getOps<WriteOp>())
+    operands.insert(write.getValue());
+  SmallVector<Operation *> loads;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    Operation *op = operands[i].getDefiningOp();
+    if (!op || op->getBlock() != loop.getBody() || !isTile(operands[i]))
+      continue;
+    if (isa<tile::LoadOp, tile::BlockLoadOp>(op))
+      loads.push_back(op);
+    else if (isPure(op) && op->getNumRegions() == 0 &&
+             !isa<tile::BroadcastOp>(op))
+      operands.insert_range(op->getOperands());
+  }
+  for (Operation *load : loads) {
+    if (!copied.isUndisturbed(load))
+      continue;
+    Stream stream = describe(load);
+    if (auto block = dyn_cast<tile::BlockLoadOp>(load)) {
+      if (tryBulkCopy(stream)) {
+        streams.push_back(stream);
+        continue;
+      }
+      stream = describe(expandBlockAccess(block));
+    }
+    if (tryCopy(stream))
+      streams.push_back(stream);
+    else if (fetched.add(stream.load->getResults()))
+      prefetches.push_back(cast<tile::LoadOp>(stream.load));
+  }
+}
+
+/// The loop's only dot, if it can run on into the next iteration.
+DotOp Pipeliner::findAsyncDot() {
+  SmallVector<DotOp> dots;
+  loop.walk([&](DotOp op) { dots.push_back(op); });
+  if (dots.size() != 1 || dots.front()->getBlock() != loop.getBody())
+    return nullptr;
+  DotOp dot = dots.front();
+  const MatrixInstruction *instruction =
+      device.findInstruction(dot.getInstruction());
+  auto carried = dyn_cast<BlockArgument>(dot.getAcc());
+  auto staysPut = [&](Value operand) {
+    return !isTile(operand) && (loop.isDefinedOutsideOfLoop(operand) ||
+                                llvm::any_of(streams, [&](Stream &stream) {
+                                  return stream.write &&
+                                         stream.write.getBuffer() == operand;
+                                }));
+  };
+  if (instruction && instruction->isForWarpGroup && carried &&
+      carried.getOwner() == loop.getBody() && carried.hasOneUse() &&
+      dot->hasOneUse() && loop.getTiedLoopYieldedValue(carried)->get() == dot &&
+      staysPut(dot.getLhs()) && staysPut(dot.getRhs()))
+    return dot;
+  return nullptr;
+}
+
+void Pipeliner::chooseDepth(int stages) {
+  int64_t perSlot = 0, rest = reservedBytes;
+  SetVector<Value> others;
+  loop.walk([&](DotOp op) {
+    others.insert_range(ValueRange{op.getLhs(), op.getRhs()});
+  });
+  for (Stream &stream : streams) {
+    perSlot += stream.type.getSlotBytes();
+    if (stream.write)
+      others.remove(stream.write.getBuffer());
+  }
+  for (Value other : others)
+    if (auto type = dyn_cast<BufferType>(other.getType()))
+      rest += type.getSlotBytes();
+  auto countSlots = [&](int64_t bytes) { return (bytes - rest) / perSlot; };
+
+  // A product that runs on holds one more slot. The last slot is not worth
+  // more than a second resident program.
+  asyncDot = findAsyncDot();
+  slots =
+      std::min<int64_t>(stages + !!asyncDot, countSlots(device.sharedBytes));
+  if (slots > 2 + !!asyncDot && countSlots(device.sharedBytes / 2) == slots - 1)
+    --slots;
+  if (slots < 3)
+    asyncDot = nullptr;
+  distance = slots - 1 - !!asyncDot;
+}
+
+/// Has the loop carry more values, which stay as they are until `yield`.
+Values Pipeliner::carry(ValueRange initial) {
+  // The results cannot grow in place, but the body and its values can stay.
+  Values carried;
+  Operation *yield = loop.getBody()->getTerminator();
+  for (Value value : initial)
+    carried.push_back(
+        loop.getBody()->addArgument(value.getType(), value.getLoc()));
+  yield->insertOperands(yield->getNumOperands(), carried);
+  loop.getInitArgsMutable().append(initial);
+  return carried;
+}
+
+void Pipeliner::yield(ValueRange carried, ValueRange next) {
+  for (auto [argument, value] : llvm::zip_equal(carried, next))
+    loop.getTiedLoopYieldedValue(cast<BlockArgument>(argument))->set(value);
+}
+
+/// The state is a slot, and then the lookahead's own.
+Values Pipeliner::issueCopies(ValueRange state) {
+  Value slot = state.front();
+  auto issue = [&](const IRMapping &copies, Stream &stream) {
+    b.setLoc(stream.load->getLoc());
+    if (stream.bulk)
+      return stream.bulk->createCopy(b, copies, stream.buffer, signals, slot);
+    auto load = cast<tile::LoadOp>(stream.load);
+    auto get = [&](Value tile) {
+      tile = tile ? copies.lookupOrDefault(tile) : tile;
+      return tile && stream.permute ? b.permute(tile, stream.permute.getOrder())
+                                    : tile;
+    };
+    Value pointers = get(load.getPointer());
+    CopyOp::create(b, pointers, stream.buffer, slot, get(load.getMask()));
+  };
+  Values next = copied.step(b, state.drop_front(),
+                            [&](const IRMapping &copies, Value isLive) {
+                              b.when(isLive, [&] {
+                                for (Stream &stream : streams)
+                                  issue(copies, stream);
+                              });
+                            });
+  b.setLoc(loop.getLoc());
+  if (llvm::any_of(streams, [](const Stream &stream) { return !stream.bulk; }))
+    CommitOp::create(b);
+  next.insert(next.begin(), getNextSlot(slot));
+  return next;
+}
+
+void Pipeliner::consume(const Stream &stream, Value slot) {
+  if (WriteOp write = stream.write) {
+    for (OpOperand &use :
+         llvm::make_early_inc_range(write.getBuffer().getUses())) {
+      if (isa<DotOp>(use.getOwner()))
+        use.getOwner()->setOperand(use.getOperandNumber() + 1, slot);
+      use.set(stream.buffer);
+    }
+    return write.erase();
+  }
+  auto load = cast<tile::LoadOp>(stream.load);
+  TileBuilder at(load);
+  Value tile = ReadOp::create(at, load.getType(), stream.buffer, slot);
+  if (load.getMask() && !isZero(load.getOther()))
+    tile = at.select(load.getMask(), tile, load.getOther());
+  replacements.emplace_back(load, tile);
+}
+
+void Pipeliner::pipelineCopies() {
+  b.setInsertionPoint(loop);
+  Values buffers, waited;
+  for (Stream &stream : streams) {
+    stream.buffer = AllocOp::create(
+        b, BufferType::get(b.getContext(), slots, stream.type.getTile()));
+    buffers.push_back(stream.buffer);
+    if (stream.bulk)
+      stream.bulk->createMap(b);
+    else
+      waited.push_back(stream.buffer);
+  }
+  if (waited.size() != streams.size()) {
+    signals = AllocOp::create(
+        b, BufferType::get(slots, RankedTensorType::get(1, b.getI64Type()),
+                           LinearMap()));
+    OpenSignalsOp::create(b, signals, streams.size() - waited.size());
+    BarrierOp::create(b);
+  }
+  Values state = copied.getInitialState(b);
+  state.insert(state.begin(), b.i32(0));
+  state = b.loop(b.i32(0), b.i32(distance), 1, state,
+                 [&](Value, ValueRange state) { return issueCopies(state); });
+  Values ahead = carry(state), here = carry({b.i32(0), b.i32(0)});
+
+  // One barrier then serves both the slot that is read and the one refilled.
+  Value slot = here[0], parity = here[1];
+  b.setInsertionPointToStart(loop.getBody());
+  if (!waited.empty())
+    WaitOp::create(b, distance - 1, waited);
+  BarrierOp::create(b);
+  yield(ahead, issueCopies(ahead));
+  if (signals)
+    BulkWaitOp::create(b, signals, slot, parity);
+  yield(here, {getNextSlot(slot),
+               b.select(b.eq(slot, slots - 1), b.negate(parity), parity)});
+  for (const Stream &stream : streams)
+    consume(stream, slot);
+
+  b.setInsertionPointAfter(loop);
+  if (asyncDot) {
+    asyncDot.setIsAsync(true);
+    Value sum = loop.getTiedLoopResult(cast<BlockArgument>(asyncDot.getAcc()));
+    auto wait = DotWaitOp::create(
+        b, sum, ValueRange{asyncDot.getLhs(), asyncDot.getRhs()});
+    sum.replaceAllUsesExcept(wait, wait);
+  }
+  if (!waited.empty())
+    WaitOp::create(b, 0, waited);
+  if (signals)
+    CloseSignalsOp::create(b, signals);
+}
+
+void Pipeliner::pipelineRegisters() {
+  Values tiles;
+  auto fetch = [&](ValueRange state) {
+    Values next = fetched.step(b, state, [&](const IRMapping &copies, Value) {
+      tiles = llvm::map_to_vector(
+          prefetches, [&](Value load) { return copies.lookup(load); });
+    });
+    return next;
+  };
+  b.setInsertionPoint(loop);
+  Values state = carry(fetch(fetched.getInitialState(b)));
+  Values current = carry(tiles);
+
+  // Fetching once the last tile is in its buffer lets them share registers.
+  Operation *point = &loop.getBody()->front();
+  for (tile::LoadOp load : prefetches) {
+    Operation *user = describe(load).write;
+    user = user ? user : load;
+    point = point->isBeforeInBlock(user) ? user : point;
+  }
+  b.setInsertionPointAfter(point);
+  yield(state, fetch(state));
+  yield(current, tiles);
+  for (auto [load, tile] : llvm::zip_equal(prefetches, current))
+    replacements.emplace_back(load, tile);
+}
+
+void Pipeliner::run(int stages) {
+  findLoads();
+  if (!streams.empty())
+    chooseDepth(stages);
+  if (!prefetches.empty())
+    pipelineRegisters();
+  if (distance > 0)
+    pipelineCopies();
+  for (auto [load, tile] : replacements)
+    load.replaceAllUsesWith(tile);
+  if (loop.getInitArgs().size() == loop.getNumResults())
+    return;
+
+  b.setInsertionPoint(loop);
+  auto grown = scf::ForOp::create(b, loop.getLowerBound(), loop.getUpperBound(),
+                                  loop.getStep(), loop.getInitArgs());
+  grown.getRegion().takeBody(loop.getRegion());
+  loop.replaceAllUsesWith(grown.getResults().take_front(loop.getNumResults()));
+  loop.erase();
+}
+
+namespace {
+struct PipelineLoopsPass
+    : DevicePass<impl::PipelineLoopsPassBase<PipelineLoopsPass>,
+                 Stage::Padded> {
+  using DevicePass::DevicePass;
+
+  void run(func::FuncOp kernel, const Device &device) final {
+    SmallVector<scf::ForOp> loops;
+    kernel.walk([&](scf::ForOp loop) {
+      if (stages > 1 && !loop.getUnsignedCmp() && !loop.getOps<DotOp>().empty())
+        loops.push_back(loop);
+    });
+    for (scf::ForOp loop : loops) {
+      IndexFacts facts(kernel);
+      Pipeliner(loop, device, facts).run(std::min<int>(stages, 16));
+      tile::eraseDeadOps(kernel);
+    }
+  }
+};
+} // namespace
+
+} // namespace tilewright::gpu
