@@ -60,10 +60,9 @@ struct AllocateSharedPass
 
   void run(func::FuncOp kernel, const Device &device) final {
     SmallVector<Allocation> allocations = findAllocations(kernel, device);
-    llvm::sort(allocations,
-                      [](const Allocation &x, const Allocation &y) {
-                        return std::tie(y.bytes, x.first) < std::tie(x.bytes, y.first);
-                      });
+    llvm::sort(allocations, [](const Allocation &x, const Allocation &y) {
+      return std::tie(y.bytes, x.first) < std::tie(x.bytes, y.first);
+    });
     Builder builder(kernel);
     int64_t total = 0;
     // Those placed so far, by offset.

@@ -42,7 +42,8 @@ static Polynomial multiply(const Polynomial &lhs, const Polynomial &rhs) {
 
 static Polynomial expand(OpFoldResult number, unsigned budget = 5) {
   if (std::optional<int64_t> constant = getConstantIntValue(number))
-    return *constant == 0 ? Polynomial() : Polynomial{{{}, uint64_t(*constant)}};
+    return *constant == 0 ? Polynomial()
+                          : Polynomial{{{}, uint64_t(*constant)}};
   Operation *op = cast<Value>(number).getDefiningOp();
   if (budget == 0 ||
       !isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op))

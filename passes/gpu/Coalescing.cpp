@@ -58,7 +58,8 @@ Distribution Coalescer::spread(ArrayRef<int64_t> shape, Indices order,
   if (auto combined = combinedBits.find(shape); combined != combinedBits.end())
     for (Index bit : Indices(warps))
       if (bit & combined->second)
-        std::rotate(llvm::find(warps, bit), llvm::find(warps, bit) + 1, warps.end());
+        std::rotate(llvm::find(warps, bit), llvm::find(warps, bit) + 1,
+                    warps.end());
   lanes.resize(device.laneBits);
   warps.resize(device.warpBits);
   return Distribution::get(mask, lanes, warps);
