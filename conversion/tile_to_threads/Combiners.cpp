@@ -57,14 +57,20 @@ void lower(ThreadBuilder &b, tile::ReduceOp op) {
   Distribution layout = b.getDistribution(source);
   for (auto [bit, basis] : llvm::enumerate(layout.lanes))
     lanes |= Index{(basis & axis) != 0} << bit;
+  // Copies must agree to the last bit, or threads could part ways on them. A
+  // sum that took in a lane's own product unrounded would not.
+  bool commutes = !!tile::getIdentityValue(op);
   for (Index bit : getBits(lanes)) {
-    for (auto &[offset, part] : parts)
+    for (auto &[offset, part] : parts) {
       part = combine(b, op, part, llvm::map_to_vector(part, [&](Value value) {
                        return b.shuffleXor(value, bit);
                      }));
+      if (auto sum = part.front().getDefiningOp<arith::AddFOp>();
+          sum && commutes)
+        sum.setFastmath(arith::FastMathFlags::none);
+    }
   }
-  // Copies must agree to the last bit, or threads could part ways on them.
-  if (lanes != 0 && !tile::getIdentityValue(op)) {
+  if (lanes != 0 && !commutes) {
     Value first = b.createOrFold<arith::AndIOp>(b.thread, b.i32(~lanes));
     for (auto &[offset, part] : parts)
       part = shuffleEach(b, part, first);
