@@ -79,3 +79,20 @@ Expected<std::unique_ptr<Kernel>> runtime::loadKernel(Artifact artifact) {
     return driver.getError();
   return (*driver)->load(std::move(artifact));
 }
+
+Status runtime::checkSharedMemory(const Artifact &artifact, uint64_t limit) {
+  if (artifact.scratchBytes <= limit)
+    return {};
+  return makeError(ErrorKind::OutOfResources, "kernel '", artifact.name,
+                   "' needs ", artifact.scratchBytes,
+                   " bytes of shared memory, but the limit is ", limit);
+}
+
+Status runtime::checkCudaGrid(const Grid &grid) {
+  constexpr int64_t limit = 65535;
+  if (grid[1] <= limit && grid[2] <= limit)
+    return {};
+  return invalidInput(
+      "on an NVIDIA GPU, axes 1 and 2 of a grid may have at most ", limit,
+      " programs, but the grid is ", grid[0], " by ", grid[1], " by ", grid[2]);
+}

@@ -124,6 +124,12 @@ void registerDriver(std::unique_ptr<Driver> driver);
 Expected<Driver *> findDriver(std::string_view name);
 std::vector<Driver *> getDrivers();
 
+/// Fails if a GPU's kernel needs more shared memory than `limit`.
+Status checkSharedMemory(const Artifact &artifact, uint64_t limit);
+
+/// Fails on a grid that is too large for an NVIDIA GPU.
+Status checkCudaGrid(const Grid &grid);
+
 /// Loads `artifact` with the driver of its target.
 Expected<std::unique_ptr<Kernel>> loadKernel(Artifact artifact);
 

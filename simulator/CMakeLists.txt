@@ -10,3 +10,7 @@ tilewright_library(Simulator NO_MLIR SOURCES Simulator.cpp TensorMap.cpp ${engin
 # Rows of registers are read as whatever type an instruction needs.
 target_compile_options(TilewrightSimulator PRIVATE -O2 -fno-strict-aliasing -fno-math-errno
                        -ffp-contract=off)
+
+tilewright_library(SimulatorDriver NO_MLIR
+  SOURCES Driver.cpp
+  LINKS Tilewright::Runtime Tilewright::Simulator)

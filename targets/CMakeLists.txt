@@ -23,4 +23,5 @@ tilewright_library(Compiler
     Tilewright::RefTarget
     Tilewright::CpuBackend
     Tilewright::NvidiaBackend
+    Tilewright::SimulatorDriver
 )

@@ -6,6 +6,7 @@
 #include "tilewright/conversion/tile_to_threads/Passes.h"
 #include "tilewright/conversion/tile_to_vector/Passes.h"
 #include "tilewright/dialects/tile/TileDialect.h"
+#include "tilewright/simulator/Driver.h"
 #include "tilewright/targets/Passes.h"
 #include "tilewright/targets/TargetPipeline.h"
 #include "tilewright/targets/cpu/CpuBackend.h"
@@ -67,4 +68,5 @@ void tilewright::registerAllTargets() {
   std::vector<std::unique_ptr<gpu::GpuBackend>> vendors;
   vendors.push_back(nvidia::createBackend());
   registerBackend(gpu::createSimBackend(std::move(vendors)));
+  runtime::registerDriver(simulator::createDriver());
 }

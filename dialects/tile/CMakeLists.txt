@@ -14,7 +14,7 @@ mlir_tablegen(TileInterfaces.cpp.inc -gen-op-interface-defs)
 add_public_tablegen_target(TilewrightTileIncGen)
 
 tilewright_library(TileDialect
-  SOURCES ComputeOps.cpp LibmOps.cpp MemoryOps.cpp ShapeOps.cpp TileDialect.cpp
+  SOURCES ComputeOps.cpp GpuOps.cpp LibmOps.cpp MemoryOps.cpp ShapeOps.cpp TileDialect.cpp
   DEPENDS TilewrightTileIncGen)
 
 add_subdirectory(builder)

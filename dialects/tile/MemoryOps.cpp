@@ -233,8 +233,11 @@ LogicalResult BlockLoadOp::canonicalize(BlockLoadOp op,
                                         PatternRewriter &rewriter) {
   if (!hasConstantOperand(op))
     return rewriter.notifyMatchFailure(op, "no constant to fold in");
-  rewriter.replaceOpWithNewOp<BlockLoadOp>(op, op.getType(), op.getView(),
-                                           op.getMask(), op.getOther());
+  DictionaryAttr marks = op->getDiscardableAttrDictionary();
+  rewriter
+      .replaceOpWithNewOp<BlockLoadOp>(op, op.getType(), op.getView(),
+                                       op.getMask(), op.getOther())
+      ->setDiscardableAttrs(marks);
   return success();
 }
 
@@ -253,7 +256,10 @@ LogicalResult BlockStoreOp::canonicalize(BlockStoreOp op,
                                          PatternRewriter &rewriter) {
   if (!hasConstantOperand(op))
     return rewriter.notifyMatchFailure(op, "no constant to fold in");
-  rewriter.replaceOpWithNewOp<BlockStoreOp>(op, op.getView(), op.getValue(),
-                                            op.getMask());
+  DictionaryAttr marks = op->getDiscardableAttrDictionary();
+  rewriter
+      .replaceOpWithNewOp<BlockStoreOp>(op, op.getView(), op.getValue(),
+                                        op.getMask())
+      ->setDiscardableAttrs(marks);
   return success();
 }

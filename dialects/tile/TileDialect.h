@@ -29,6 +29,11 @@ inline constexpr char unaliasedAttrName[] = "tile.unaliased";
 /// The unit attribute of a block load or store that a tensor descriptor made.
 inline constexpr char descriptorAttrName[] = "tile.descriptor";
 
+/// What a target that cannot run `tile.inline_asm` says.
+inline constexpr char inlineAsmNeedsGpu[] =
+    "inline assembly runs only on GPUs and their simulators; use tl.math or "
+    "libdevice instead";
+
 /// Whether `type` is a pointer, or an integer or float type of the dialect.
 bool isElementType(mlir::Type type);
 

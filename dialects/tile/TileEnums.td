@@ -39,6 +39,12 @@ def Tile_DotPrecision : I32EnumAttr<"DotPrecision",
   I32EnumAttrCase<"TF32", 2, "tf32">
 ]>;
 
+def Tile_HintKind : I32EnumAttr<"HintKind", "promise", [
+  I32EnumAttrCase<"MultipleOf", 0, "multiple_of">,
+  I32EnumAttrCase<"MaxContiguous", 1, "max_contiguous">,
+  I32EnumAttrCase<"MaxConstancy", 2, "max_constancy">
+]>;
+
 // The functions from `hypot` on take two arguments.
 def Tile_LibmFunction : I32EnumAttr<"LibmFunction", "C math function", [
   I32EnumAttrCase<"Exp10", 0, "exp10">,

@@ -4,6 +4,7 @@
 #define TILEWRIGHT_DIALECTS_TILE_TILEOPS_TD
 
 include "tilewright/dialects/tile/ComputeOps.td"
+include "tilewright/dialects/tile/GpuOps.td"
 include "tilewright/dialects/tile/LibmOps.td"
 include "tilewright/dialects/tile/MemoryOps.td"
 include "tilewright/dialects/tile/ProgramOps.td"

@@ -5,6 +5,14 @@
 
 include "tilewright/passes/cpu/PassBase.td"
 
+def DropGpuHintsPass : CPUFunctionPass<"drop-gpu-hints"> {
+  let summary = "Remove what only a GPU makes use of";
+  let description = [{
+    Removes `tile.hint`, which would hide structure, and the flag `afn`, so that
+    no result is approximate. Inline assembly is an error.
+  }];
+}
+
 def OrderProgramsPass : CPUFunctionPass<"order-programs"> {
   let summary = "Have consecutive programs walk along rows of memory";
   let description = [{

@@ -16,6 +16,7 @@ void cpu::buildPlanningPipeline(OpPassManager &pm,
   pm.addPass(createSymbolDCEPass());
 
   OpPassManager &kernel = pm.nest<func::FuncOp>();
+  kernel.addPass(createDropGpuHintsPass());
   kernel.addPass(createCanonicalizerPass());
   kernel.addPass(tile::createCarryOffsetsPass());
   kernel.addPass(tile::createAccumulateInDotPass());

@@ -180,21 +180,26 @@ Expected<BlockView> KernelBuilder::toView(const Window &window) {
 }
 
 Expected<Tensor> KernelBuilder::loadWindow(const Window &window,
-                                           const Optional &padding) {
+                                           const Optional &padding,
+                                           bool isDescriptor) {
   TILEWRIGHT_TRY(pointee, getReadType(window.base));
   TILEWRIGHT_TRY(view, toView(window));
   SmallVector<int64_t> shape = getSizes(window);
   TILEWRIGHT_TRY(fill, toStored(padding, pointee, shape));
   auto type = RankedTensorType::get(shape, getPointeeType(view.base.getType()));
-  return fromStored(
-      BlockLoadOp::create(builder, location, type, view, Value(), fill),
-      pointee);
+  auto load = BlockLoadOp::create(builder, location, type, view, Value(), fill);
+  if (isDescriptor)
+    load->setAttr(descriptorAttrName, builder.getUnitAttr());
+  return fromStored(load, pointee);
 }
 
-Error KernelBuilder::storeWindow(const Window &window, const Operand &value) {
+Error KernelBuilder::storeWindow(const Window &window, const Operand &value,
+                                 bool isDescriptor) {
   TILEWRIGHT_TRY(pointee, getWrittenType(window.base));
   TILEWRIGHT_TRY(view, toView(window));
   TILEWRIGHT_TRY(stored, toStored(value, pointee, getSizes(window)));
-  BlockStoreOp::create(builder, location, view, stored);
+  auto store = BlockStoreOp::create(builder, location, view, stored);
+  if (isDescriptor)
+    store->setAttr(descriptorAttrName, builder.getUnitAttr());
   return Error::success();
 }

@@ -75,10 +75,16 @@ Expected<Tensors> KernelBuilder::unify(const Operand &lhs, const Operand &rhs,
 
 static StringRef getSpelling(BinaryOp op) {
   static constexpr StringRef spellings[] = {
-      "+",      "-",       "*",       "/",       "//",     "%",
-      "&",      "|",       "^",       "<<",      ">>",     "fdiv",
-      "umulhi", "minimum", "maximum", "minimum", "maximum"};
+      "+",      "-",      "*",       "/",       "//",      "%",
+      "&",      "|",      "^",       "<<",      ">>",      "fdiv",
+      "div_rn", "umulhi", "minimum", "maximum", "minimum", "maximum"};
   return spellings[llvm::to_underlying(op)];
+}
+
+/// GPUs have quick approximations of some functions, but not in `fp64`.
+static arith::FastMathFlags allowApproximation(Value operand) {
+  return getElementTypeOrSelf(operand).isF64() ? arith::FastMathFlags::none
+                                               : arith::FastMathFlags::afn;
 }
 
 /// Null if `op` does not apply to floats.
@@ -94,6 +100,8 @@ Value KernelBuilder::emitFloatOp(BinaryOp op, Value lhs, Value rhs) {
     return emit<arith::MulFOp>(lhs, rhs, flags);
   case BinaryOp::TrueDiv:
   case BinaryOp::FloatDiv:
+    return emit<arith::DivFOp>(lhs, rhs, allowApproximation(lhs));
+  case BinaryOp::RoundedDiv:
     return emit<arith::DivFOp>(lhs, rhs);
   case BinaryOp::Rem:
     return emit<arith::RemFOp>(lhs, rhs);
@@ -348,6 +356,11 @@ Expected<Tensor> KernelBuilder::math(StringRef spelling, Operands operands) {
   if (std::optional<LibmFunction> which = symbolizeLibmFunction(function))
     state.addAttribute("function",
                        LibmFunctionAttr::get(builder.getContext(), *which));
+  if (function == "afn")
+    state.addAttribute(
+        "fastmath",
+        arith::FastMathFlagsAttr::get(
+            builder.getContext(), allowApproximation(inputs.front().value)));
   Operation *op = builder.create(state);
   if (Error error = checkOp(op)) {
     op->erase();
@@ -355,4 +368,40 @@ Expected<Tensor> KernelBuilder::math(StringRef spelling, Operands operands) {
   }
   Tensor result{op->getResult(0), resultType};
   return classifies ? result : convert(result, dtype);
+}
+
+//===----------------------------------------------------------------------===//
+// For GPUs
+//===----------------------------------------------------------------------===//
+
+Expected<Tensor> KernelBuilder::hint(const Tensor &source, HintKind kind,
+                                     Shape values) {
+  if (values.size() != std::max<size_t>(source.getShape().size(), 1))
+    return refuse("{0} needs a number for each axis of {1}, but found {2}",
+                  stringifyHintKind(kind), source, values.size());
+  // Zero and negative numbers promise nothing.
+  auto positive = llvm::map_to_vector(
+      values, [](int64_t value) { return std::max<int64_t>(value, 1); });
+  return Tensor{emit<HintOp>(source.value, kind, positive), source.dtype};
+}
+
+Expected<Tensors> KernelBuilder::inlineAsm(StringRef assembly,
+                                           StringRef constraints,
+                                           Operands operands,
+                                           ArrayRef<DType> resultTypes,
+                                           bool isPure, int32_t pack) {
+  if (resultTypes.empty() || pack < 1)
+    return refuse("inline assembly needs a result type and a positive `pack`");
+  TILEWRIGHT_TRY(inputs, broadcast(operands));
+  Shape shape = inputs.empty() ? Shape() : inputs.front().getShape();
+  auto op = InlineAsmOp::create(
+      builder, location,
+      llvm::map_to_vector(resultTypes,
+                          [&](DType dtype) { return getType(shape, dtype); }),
+      assembly, constraints, pack, isPure,
+      llvm::map_to_vector(inputs, [](const Tensor &x) { return x.value; }));
+  Tensors results;
+  for (auto [value, dtype] : llvm::zip_equal(op.getResults(), resultTypes))
+    results.push_back({value, dtype});
+  return results;
 }

@@ -76,6 +76,8 @@ enum class BinaryOp : uint8_t {
   // From here on, a literal keeps its own type.
   /// Divides floats without lifting them to `fp32`.
   FloatDiv,
+  /// As `FloatDiv`, but correctly rounded on GPUs too.
+  RoundedDiv,
   /// The high half of the product, with the bits read as unsigned.
   MulHigh,
   Min,
@@ -187,8 +189,15 @@ public:
   /// Applies an elementwise op, such as `math.exp`, whose operands share a type
   /// and whose result has that type or is a boolean. Floats narrower than
   /// `fp32` are computed in it. `tile.libm` is followed by a space and its
-  /// function.
+  /// function; any other op may be by `afn`, which lets GPUs approximate it.
   Expected<Tensor> math(llvm::StringRef spelling, Operands operands);
+
+  /// See `HintOp` and `InlineAsmOp`.
+  Expected<Tensor> hint(const Tensor &source, HintKind kind, Shape values);
+  Expected<Tensors> inlineAsm(llvm::StringRef assembly,
+                              llvm::StringRef constraints, Operands operands,
+                              llvm::ArrayRef<DType> resultTypes, bool isPure,
+                              int32_t pack);
 
   //===--------------------------------------------------------------------===//
   // Shapes and contractions. Axes count from zero.
@@ -230,8 +239,10 @@ public:
                                   const Operand &expected, const Operand &value,
                                   MemoryOrder order, MemoryScope scope);
   Expected<Tensor> loadWindow(const Window &window,
-                              const Optional &padding = {});
-  llvm::Error storeWindow(const Window &window, const Operand &value);
+                              const Optional &padding = {},
+                              bool isDescriptor = false);
+  llvm::Error storeWindow(const Window &window, const Operand &value,
+                          bool isDescriptor = false);
 
   void print(llvm::StringRef prefix, const Optional &value, bool hex = false);
   void require(const Operand &condition, llvm::StringRef message);

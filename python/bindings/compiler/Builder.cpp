@@ -109,6 +109,8 @@ void python::bindBuilder(nb::module_ &module) {
       .def("invert", adapt(&K::invert))
       .def("abs", adapt(&K::abs))
       .def("math", adapt(&K::math))
+      .def("hint", adapt(&K::hint))
+      .def("inline_asm", adapt(&K::inlineAsm))
       .def("broadcast", adapt(&K::broadcast))
       .def("broadcast_to", adapt(&K::broadcastTo))
       .def("reshape", adapt(&K::reshape))

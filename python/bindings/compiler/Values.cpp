@@ -128,9 +128,14 @@ static Enum readEnum(nb::handle object, llvm::ArrayRef<llvm::StringRef> names) {
 }
 
 void python::read(nb::handle object, BinaryOp &result) {
-  result = readEnum<BinaryOp>(object, {"+", "-", "*", "/", "//", "%", "&", "|",
-                                       "^", "<<", ">>", "fdiv", "umulhi", "min",
-                                       "max", "min_or_nan", "max_or_nan"});
+  result = readEnum<BinaryOp>(
+      object, {"+", "-", "*", "/", "//", "%", "&", "|", "^", "<<", ">>", "fdiv",
+               "div_rn", "umulhi", "min", "max", "min_or_nan", "max_or_nan"});
+}
+
+void python::read(nb::handle object, HintKind &result) {
+  result = readEnum<HintKind>(
+      object, {"multiple_of", "max_contiguous", "max_constancy"});
 }
 
 void python::read(nb::handle object, Comparison &result) {

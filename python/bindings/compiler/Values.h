@@ -30,6 +30,7 @@ void read(nanobind::handle object, tile::Body &result);
 void read(nanobind::handle object, tile::CountedLoop &result);
 void read(nanobind::handle object, tile::Window &result);
 void read(nanobind::handle object, tile::BinaryOp &result);
+void read(nanobind::handle object, tile::HintKind &result);
 void read(nanobind::handle object, tile::Comparison &result);
 void read(nanobind::handle object, tile::Rounding &result);
 void read(nanobind::handle object, tile::DotPrecision &result);

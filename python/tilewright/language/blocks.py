@@ -107,13 +107,13 @@ class block_pointer(StridedArray):
 
     def read(self, boundary_check: Any, padding_option: str) -> tensor:
         padding = math.nan if _pads_with_nan(padding_option, self.block_type.scalar) else None
-        return builder().load_window(self._checked_window(boundary_check), padding)
+        return builder().load_window(self._checked_window(boundary_check), padding, False)
 
     def write(self, value: Operand, boundary_check: Any) -> None:
         self._check_tile(value)
         if isinstance(value, tensor) and value.dtype != self.block_type.scalar:
             raise TypeError(f"cannot store {value} through {self}; cast it first")
-        builder().store_window(self._checked_window(boundary_check), value)
+        builder().store_window(self._checked_window(boundary_check), value, False)
 
 
 @primitive
@@ -173,13 +173,14 @@ class tensor_descriptor(StridedArray):
     @primitive
     def load(self, offsets: Sequence[Operand]) -> tensor:
         """The tile that starts at `offsets`."""
-        return builder().load_window(self._window(offsets, range(len(self.sizes))), self.padding)
+        window = self._window(offsets, range(len(self.sizes)))
+        return builder().load_window(window, self.padding, True)
 
     @primitive
     def store(self, offsets: Sequence[Operand], value: Operand) -> None:
         """Writes the tile that starts at `offsets`."""
         self._check_tile(value)
-        builder().store_window(self._window(offsets, range(len(self.sizes))), value)
+        builder().store_window(self._window(offsets, range(len(self.sizes))), value, True)
 
     atomic_add = _descriptor_atomic("add")
     atomic_max = _descriptor_atomic("max")

@@ -21,15 +21,16 @@ def _unary(name: str, meaning: str, op: str | None = None) -> Callable[[Operand]
     return method(function)
 
 
-exp = _unary("exp", "e to the power of `x`.")
-exp2 = _unary("exp2", "2 to the power of `x`.")
+# `afn` lets a GPU use its approximate instruction.
+exp = _unary("exp", "e to the power of `x`.", op="exp afn")
+exp2 = _unary("exp2", "2 to the power of `x`.", op="exp2 afn")
 log = _unary("log", "The natural logarithm.")
 log2 = _unary("log2", "The logarithm to base 2.")
 sin = _unary("sin", "The sine.")
 cos = _unary("cos", "The cosine.")
-sqrt = _unary("sqrt", "The square root.")
+sqrt = _unary("sqrt", "The square root.", op="sqrt afn")
 sqrt_rn = _unary("sqrt_rn", "The square root, correctly rounded.", op="sqrt")
-rsqrt = _unary("rsqrt", "One over the square root.")
+rsqrt = _unary("rsqrt", "One over the square root.", op="rsqrt afn")
 erf = _unary("erf", "The error function.")
 floor = _unary("floor", "The greatest whole number that is not above `x`.")
 ceil = _unary("ceil", "The least whole number that is not below `x`.")
@@ -59,13 +60,13 @@ def fma(x: Operand, y: Operand, z: Operand) -> tensor:
 @primitive
 def fdiv(x: Operand, y: Operand, ieee_rounding: bool = False) -> tensor:
     """Divides floats. Unlike `/`, it keeps 16-bit types."""
-    return builder().binary("fdiv", x, y)
+    return builder().binary("div_rn" if ieee_rounding else "fdiv", x, y)
 
 
 @primitive
 def div_rn(x: Operand, y: Operand) -> tensor:
     """Divides floats, correctly rounded."""
-    return fdiv(x, y)
+    return fdiv(x, y, ieee_rounding=True)
 
 
 @primitive

@@ -31,9 +31,7 @@ def _hint(name: str, promise: str) -> Callable[[Any, Any], Any]:
         numbers = values if isinstance(values, tuple) else (values,)
         if not all(isinstance(number, int) for number in numbers):
             raise TypeError(f"{name} needs integers known at compile time, but found {values}")
-        if isinstance(input, tensor) and len(numbers) != max(1, len(input.shape)):
-            raise ValueError(f"{name} needs a number for each axis of {input}, but found {values}")
-        return input
+        return builder().hint(input, name, numbers) if isinstance(input, tensor) else input
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"Returns `input`, promising that along each axis {promise}."
@@ -93,11 +91,14 @@ def device_assert(cond: Operand, msg: str = "", mask: Operand | None = None) -> 
 @primitive
 def inline_asm_elementwise(
     asm: str, constraints: str, args: Any, dtype: Any, is_pure: bool, pack: int
-) -> NoReturn:
-    """Always an error: assembly is written for one target."""
-    raise NotImplementedError(
-        "inline assembly is not supported on this target; use tl.math or libdevice instead"
-    )
+) -> Any:
+    """Applies a GPU's assembly to `pack` elements of each of `args` at a time.
+
+    Gives a tensor of `dtype`, or a tuple of them if `dtype` is a tuple.
+    """
+    if isinstance(dtype, tuple):
+        return tuple(builder().inline_asm(asm, constraints, args, dtype, is_pure, pack))
+    return builder().inline_asm(asm, constraints, args, [dtype], is_pure, pack)[0]
 
 
 @primitive

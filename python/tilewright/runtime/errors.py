@@ -49,4 +49,8 @@ def make_error(kind: ErrorKind, message: str) -> Exception:
     """The exception for an error of the C++ runtime."""
     if kind == ErrorKind.OUT_OF_RESOURCES:
         return OutOfResources(None, None, message)
+    if kind == ErrorKind.SIMULATOR_FAULT:
+        from ..simulator.faults import make_error as make_fault  # It loads the simulator.
+
+        return make_fault(message.partition(":")[0], message, [])
     return _BY_KIND.get(kind, RuntimeError)(message)

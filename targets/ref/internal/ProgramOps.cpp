@@ -75,6 +75,9 @@ Step translateProgramOp(Translator &translator, Operation *op) {
       .Case([&](tile::AssertOp check) {
         return translateAssert(translator, check);
       })
+      .Case([&](tile::HintOp hint) {
+        return translator.mapLanes<1>(hint, [](const Lane &x) { return x; });
+      })
       .Default(Step());
 }
 

@@ -2,6 +2,7 @@
 
 #include "tilewright/targets/ref/internal/Translator.h"
 #include "tilewright/dialects/tile/TileDialect.h"
+#include "tilewright/dialects/tile/TileOps.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -168,12 +169,20 @@ Site Translator::getSite(Operation *op) {
 }
 
 void Translator::reject(Operation *op) {
-  if (!std::exchange(failed, true))
+  if (std::exchange(failed, true))
+    return;
+  if (isa<tile::InlineAsmOp>(op))
+    emitError(op->getLoc(), tile::inlineAsmNeedsGpu);
+  else
     emitError(op->getLoc())
         << "the ref target cannot run this '" << op->getName() << "'";
 }
 
 Step Translator::translate(Operation *op) {
+  if (isa<tile::InlineAsmOp>(op)) {
+    reject(op);
+    return {};
+  }
   for (auto *family :
        {translateIntegerOp, translateFloatOp, translateShapeOp,
         translateComputeOp, translateMemoryOp, translateProgramOp})

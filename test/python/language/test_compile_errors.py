@@ -189,7 +189,7 @@ def test_python_outside_the_language_is_named(statements, construct):
         ("tl.make_block_ptr(p, 4, 1, 0, 4, 1)", "must be a permutation"),
         ("tl.make_tensor_descriptor(inputs[0], [4], [1], [4], 'nan')", "needs floats"),
         # Other targets' code
-        ("tl.inline_asm_elementwise('', '', [x], tl.float32, True, 1)", "inline assembly"),
+        ("tl.inline_asm_elementwise('', '', [x], tl.float32, True, 0)", "a positive `pack`"),
         ("tl.core.extern_elementwise('', '', [x], None, True)", "external libraries"),
     ],
 )

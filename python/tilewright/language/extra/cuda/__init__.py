@@ -1,6 +1,10 @@
 """What kernels written for NVIDIA GPUs expect."""
 
+from typing import Any
+
 from ...context import current, primitive
+from ...dtypes import int32, int64
+from ...program import inline_asm_elementwise
 from .._unportable import unportable
 from . import libdevice
 
@@ -11,10 +15,20 @@ __all__ = [
 
 _WARP_SIZE = 32
 
-globaltimer = unportable("globaltimer", "it reads a register of NVIDIA GPUs")
-smid = unportable("smid", "it reads a register of NVIDIA GPUs")
 convert_custom_float8_sm70 = unportable("convert_custom_float8_sm70", "use x.to(dtype)")
 convert_custom_float8_sm80 = unportable("convert_custom_float8_sm80", "use x.to(dtype)")
+
+
+@primitive
+def globaltimer() -> Any:
+    """The GPU's clock, in nanoseconds."""
+    return inline_asm_elementwise("mov.u64 $0, %globaltimer;", "=l", (), int64, False, 1)
+
+
+@primitive
+def smid() -> Any:
+    """The number of the multiprocessor that runs this program."""
+    return inline_asm_elementwise("mov.u32 $0, %smid;", "=r", (), int32, True, 1)
 
 
 @primitive

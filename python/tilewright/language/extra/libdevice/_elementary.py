@@ -79,17 +79,17 @@ y0 = _libm("y0")
 y1 = _libm("y1")
 
 # Only GPUs have quicker, rougher forms of these.
-fast_cosf = define("fast_cosf", cos)
+fast_cosf = _op("fast_cosf", "math.cos afn")
+fast_expf = _op("fast_expf", "math.exp afn")
+fast_log10f = _op("fast_log10f", "math.log10 afn")
+fast_log2f = _op("fast_log2f", "math.log2 afn")
+fast_logf = _op("fast_logf", "math.log afn")
+fast_sinf = _op("fast_sinf", "math.sin afn")
+fast_tanf = _op("fast_tanf", "math.tan afn")
+fast_tanhf = _op("fast_tanhf", "math.tanh afn")
+fast_dividef = _op("fast_dividef", "arith.divf afn")
+fast_powf = _op("fast_powf", "math.powf afn")
 fast_exp10f = define("fast_exp10f", exp10)
-fast_expf = define("fast_expf", exp)
-fast_log10f = define("fast_log10f", log10)
-fast_log2f = define("fast_log2f", log2)
-fast_logf = define("fast_logf", log)
-fast_sinf = define("fast_sinf", sin)
-fast_tanf = define("fast_tanf", tan)
-fast_tanhf = define("fast_tanhf", tanh)
-fast_dividef = _op("fast_dividef", "arith.divf")
-fast_powf = _op("fast_powf", "math.powf")
 
 rcp64h = unportable("rcp64h", "NVIDIA's hardware defines its result; use rcp_rn")
 
@@ -222,7 +222,7 @@ rnorm4d = define("rnorm4d", lambda x, y, z, w: _inverse_norm(x, y, z, w))
 
 @computed_in(float32)
 def rcbrt(x: tensor) -> tensor:
-    return 1 / cbrt(x)
+    return emit("arith.divf", 1, cbrt(x))
 
 
 def _shifted_sinpi(x: tensor, quarters: int) -> tensor:

@@ -1,0 +1,156 @@
+//===- Driver.cpp - The simulator as the target `sim` ---------------------===//
+
+#include "tilewright/simulator/Driver.h"
+#include "tilewright/simulator/internal/engine/Code.h"
+#include "tilewright/simulator/internal/engine/Failure.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <fstream>
+
+using namespace tilewright;
+using namespace tilewright::simulator;
+using runtime::Artifact;
+using runtime::ErrorKind;
+using runtime::Expected;
+using runtime::Status;
+
+/// Few, so that a persistent kernel's programs each take several tiles.
+static constexpr int64_t computeUnits = 4;
+
+static Status toStatus(const Fault &fault) {
+  if (fault.kind == FaultKind::InvalidLaunch)
+    return runtime::invalidInput(fault.message);
+  if (fault.kind == FaultKind::Trap)
+    return {ErrorKind::AssertionFailed, fault.message};
+  std::string prefix = std::string(getName(fault.kind)) + ": ";
+  return {ErrorKind::SimulatorFault,
+          (fault.message.starts_with(prefix) ? "" : prefix) + fault.message};
+}
+
+static MemoryRange toRange(uint64_t begin, uint64_t end, bool isWritable) {
+  return {reinterpret_cast<void *>(begin), end - begin, isWritable};
+}
+
+std::vector<MemoryRange> simulator::findMappedMemory() {
+  std::vector<MemoryRange> ranges;
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    std::istringstream fields(line);
+    uint64_t begin = 0, end = 0;
+    char dash = 0;
+    std::string rights;
+    if (fields >> std::hex >> begin >> dash >> end >> rights &&
+        rights.starts_with('r'))
+      ranges.push_back(toRange(begin, end, rights.starts_with("rw")));
+  }
+  return ranges;
+}
+
+static std::vector<MemoryRange> findMemory(const Artifact &artifact,
+                                           const runtime::Launch &launch) {
+  if (artifact.makesPointers)
+    return findMappedMemory();
+  std::vector<MemoryRange> ranges;
+  for (size_t index = 0; index < artifact.parameters.size(); ++index) {
+    if (!artifact.parameters[index].type.isPointer() ||
+        !launch.arguments[index])
+      continue;
+    if (launch.extents.empty() || !launch.extents[index].isKnown())
+      return findMappedMemory();
+    auto [begin, end] = launch.extents[index];
+    ranges.push_back(toRange(begin, end, /*isWritable=*/true));
+  }
+  return ranges;
+}
+
+static void addCounts(const Counts &counts, runtime::Counters &counters) {
+  counters["instructions"] += counts.sumInstructions();
+  for (unsigned index = 0; index < instructionClassCount; ++index)
+    counters["instructions." + std::string(getName(InstructionClass(index)))] +=
+        counts.instructions[index];
+  counters["sectors"] += counts.sectors;
+  counters["sectors_needed"] += counts.sectorsNeeded;
+  counters["bank_conflicts"] += counts.bankConflicts;
+  counters["barriers"] += counts.barriers;
+}
+
+namespace {
+class SimKernel final : public runtime::Kernel {
+public:
+  SimKernel(Artifact artifact, Program program)
+      : Kernel(std::move(artifact)), program(std::move(program)) {}
+
+private:
+  Status run(const runtime::Launch &launch) const final {
+    const Artifact &artifact = getArtifact();
+    if (artifact.target.architecture.starts_with("sm_"))
+      if (Status status = runtime::checkCudaGrid(launch.grid); status.failed())
+        return status;
+    std::vector<std::byte> parameters(program.getParameterBytes());
+    const uint64_t *slot = launch.arguments.data();
+    for (const Parameter &parameter : program.getParameters())
+      std::memcpy(&parameters[parameter.offset], slot++, parameter.bytes);
+    std::vector<MemoryRange> memory = findMemory(artifact, launch);
+    auto [x, y, z] = launch.grid;
+    Result<Counters> result =
+        program.launch({.grid = {uint32_t(x), uint32_t(y), uint32_t(z)},
+                        .threads = {uint32_t(artifact.threadsPerProgram), 1, 1},
+                        .dynamicSharedBytes = uint32_t(artifact.scratchBytes),
+                        .parameters = parameters,
+                        .memory = memory,
+                        .options = {.countTraffic = launch.counters != nullptr,
+                                    .countLines = false}});
+    (void)std::fflush(stdout);
+    if (const auto *fault = std::get_if<Fault>(&result))
+      return toStatus(*fault);
+    if (launch.counters)
+      addCounts(std::get<Counters>(result).total, *launch.counters);
+    return {};
+  }
+
+  Program program;
+};
+
+class SimDriver final : public runtime::Driver {
+public:
+  std::string_view getName() const final { return "sim"; }
+
+  Expected<runtime::DeviceProperties>
+  getProperties(const runtime::Target &target, int) const final {
+    auto known =
+        capture([&] { return Architecture::parse(target.architecture); });
+    if (const auto *fault = std::get_if<Fault>(&known))
+      return runtime::invalidInput(fault->message);
+    return runtime::DeviceProperties{"simulated " + target.architecture,
+                                     computeUnits,
+                                     std::get<Architecture>(known).sharedLimit};
+  }
+
+  Expected<std::unique_ptr<runtime::Kernel>> load(Artifact artifact) final {
+    Result<Program> loaded = Program::load(
+        artifact.code, artifact.getGpuSymbol(), artifact.target.architecture);
+    if (const auto *fault = std::get_if<Fault>(&loaded))
+      return toStatus(*fault);
+    auto &program = std::get<Program>(loaded);
+    std::span<const Parameter> parameters = program.getParameters();
+    if (parameters.size() != artifact.parameters.size() ||
+        std::ranges::any_of(parameters, [](const Parameter &parameter) {
+          return parameter.bytes > sizeof(uint64_t);
+        }))
+      return runtime::invalidInput("cannot load kernel '", artifact.name,
+                                   "': its parameters do not match its code");
+    if (Status status = runtime::checkSharedMemory(
+            artifact,
+            program.getSharedLimit() - program.getStaticSharedBytes());
+        status.failed())
+      return status;
+    return std::make_unique<SimKernel>(std::move(artifact), std::move(program));
+  }
+};
+} // namespace
+
+std::unique_ptr<runtime::Driver> simulator::createDriver() {
+  return std::make_unique<SimDriver>();
+}
