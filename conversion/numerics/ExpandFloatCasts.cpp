@@ -72,7 +72,8 @@ static Expr extendInSoftware(const Expr &x) {
 static Expr extendToF32(const Machine &machine, const Expr &x) {
   Type element = x.getElement();
   if (element.isBF16())
-    return (x.bits().resize(32) << 16).asF32();
+    return machine.nvptx ? x.resizeFloat(32)
+                         : (x.bits().resize(32) << 16).asF32();
   if (!machine.convertsHalves)
     return extendInSoftware(x);
   if (element.isF16())
@@ -169,6 +170,13 @@ static Expr truncateF32(const Machine &machine, const Expr &x, Type element,
     return select(x.isNaN(), format.nan, dropBits(x.bits(), 16, towardZero))
         .resize(16);
   }
+  if (machine.nvptxFloat8 && !towardZero && x.getLanes() == 1 &&
+      isa<Float8E4M3FNType, Float8E5M2Type>(element))
+    return callIntrinsic(isa<Float8E5M2Type>(element)
+                             ? "llvm.nvvm.ff.to.e5m2x2.rn"
+                             : "llvm.nvvm.ff.to.e4m3x2.rn",
+                         x.getBuilder().getI16Type(), x, {x})
+        .resize(8);
   if (element.isF16() && machine.f16c)
     return truncateWithF16C(machine, x, towardZero);
   if (element.isF16() && machine.convertsHalves && !towardZero)

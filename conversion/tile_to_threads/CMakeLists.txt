@@ -4,7 +4,7 @@ add_public_tablegen_target(TilewrightTileToThreadsIncGen)
 
 tilewright_library(TileToThreads
   SOURCES Combiners.cpp ControlFlow.cpp Debugging.cpp Dots.cpp Elements.cpp Emitter.cpp
-          Exchanges.cpp GlobalAccesses.cpp SharedAccess.cpp ThreadBuilder.cpp
+          Exchanges.cpp GlobalAccesses.cpp InlineAsm.cpp SharedAccess.cpp ThreadBuilder.cpp
           ThreadsToLLVM.cpp TilesToThreads.cpp
           nvidia/BulkCopies.cpp nvidia/InlinePtx.cpp nvidia/NvidiaEmitter.cpp
           nvidia/Products.cpp

@@ -12,7 +12,8 @@ namespace tilewright::gpu {
 bool isLazy(Operation *op) {
   return op->getNumResults() != 0 && isTile(op->getResult(0)) && isPure(op) &&
          (op->hasTrait<OpTrait::Elementwise>() || Rearrangement::get(op) ||
-          isa<arith::ConstantOp, tile::IotaOp, tile::SplatOp>(op));
+          isa<arith::ConstantOp, tile::HintOp, tile::IotaOp, tile::SplatOp>(
+              op));
 }
 
 static Value computeConstant(ThreadBuilder &b, arith::ConstantOp op,
@@ -89,8 +90,8 @@ Values computeElements(ThreadBuilder &b, Operation *op, Index offset) {
                           : cloneOnScalars(op);
       })
       .Case([&](tile::IotaOp op) { return Values{b.getIndex(op, offset)}; })
-      .Case<tile::SplatOp, tile::UnsplatOp>(
-          [&](auto) { return b.get(op->getOperands()); })
+      .Case<tile::HintOp, tile::SplatOp, tile::UnsplatOp>(
+          [&](auto) { return b.get(op->getOperands(), offset); })
       .Case<tile::BroadcastOp, tile::ReshapeOp, tile::PermuteOp, tile::SliceOp,
             tile::ConcatOp>(
           [&](auto) { return Values{rearrange(b, op, offset)}; })

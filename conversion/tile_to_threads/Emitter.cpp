@@ -6,18 +6,34 @@ using namespace mlir;
 
 namespace tilewright::gpu {
 
+Type getStructType(ArrayRef<Type> types) {
+  if (types.size() <= 1)
+    return types.empty() ? Type() : types.front();
+  return LLVM::LLVMStructType::getLiteral(types.front().getContext(), types);
+}
+
+Values unpackStruct(ThreadBuilder &b, Value aggregate) {
+  auto type = dyn_cast<LLVM::LLVMStructType>(aggregate.getType());
+  if (!type)
+    return {aggregate};
+  return llvm::map_to_vector(
+      llvm::seq(std::ssize(type.getBody())), [&](int64_t number) -> Value {
+        return LLVM::ExtractValueOp::create(b, aggregate, number);
+      });
+}
+
 Emitter::~Emitter() = default;
 
 Values Emitter::load(Address address, Value predicate, ValueRange other,
                      bool isVolatile) {
-  int64_t bytes = std::ssize(other) * b.getBytes(other.front().getType());
-  return b.branch(
-      predicate,
-      [&] {
-        return b.loadWords(b.addBytes(address.base, address.offset), bytes,
-                           isVolatile);
-      },
-      [&] { return Values(other); });
+  Type word = other.front().getType();
+  auto perform = [&] {
+    return b.fromVector(LLVM::LoadOp::create(
+        b, other.size() == 1 ? word : VectorType::get(std::ssize(other), word),
+        b.addBytes(address.base, address.offset),
+        other.size() * b.getBytes(word), isVolatile));
+  };
+  return b.branch(predicate, perform, [&] { return Values(other); });
 }
 
 void Emitter::store(Address address, Value predicate, ValueRange words) {

@@ -41,8 +41,7 @@ private:
 
 Values Runs::forEach(function_ref<Values(const Run &)> perform, bool assumes) {
   Indices bits = access.getVectorBits(b.facts, joinable, assumes);
-  const Facts &known = assumes ? b.facts.getAssuming(access.pointer)
-                               : b.facts.get(access.pointer);
+  const Facts &known = b.facts.get(access.pointer);
   LinearMap number = LinearMap::getPacking(getBits(registers));
   Values results;
   for (Index first : getSubsets(registers & ~unite(bits))) {
@@ -85,10 +84,19 @@ Values Runs::forEach(function_ref<Values(const Run &)> perform) {
       access.getVectorBits(b.facts, joinable, false))
     return forEach(perform, false);
   Value holds = testAssumptions();
+  if (!holds)
+    return forEach(perform, true);
   return b.branch(
       LLVM::ExpectOp::create(b, holds, b.boolean(true)),
       [&] { return forEach(perform, true); },
       [&] { return b.inColdPath([&] { return forEach(perform, false); }); });
+}
+
+/// As `toWords`, but that 64-bit elements stay whole.
+static Values pack(ThreadBuilder &b, ValueRange elements) {
+  Values words = b.toWords(elements);
+  return words.size() > elements.size() ? b.fromWords(words, b.getI64Type())
+                                        : words;
 }
 
 /// Sets the result of an access that only the first copy of each element made.
@@ -114,16 +122,13 @@ void lower(ThreadBuilder &b, tile::LoadOp op) {
     isFirst = b.hasClear(traffic->from.getCopyMask());
   Values elements = Runs(b, op, registers).forEach([&](const Run &run) {
     Value predicate = b.both(run.predicate, isFirst);
-    Values other;
+    int64_t bytes = b.getBytes(element);
+    Values other(run.offsets.size(), b.zero(b.getIntegerType(8 * bytes)));
     if (predicate && op.getOther())
-      other = b.toWords(b.getEach(op.getOther(), run.offsets));
-    else
-      for (Type word :
-           b.getWordTypes(b.getBytes(element) * std::ssize(run.offsets)))
-        other.push_back(b.zero(word));
-    return b.fromWords(
-        b.emitter->load(run.address, predicate, other, op.getIsVolatile()),
-        element);
+      other = b.getEach(op.getOther(), run.offsets);
+    Values words = b.emitter->load(run.address, predicate, pack(b, other),
+                                   op.getIsVolatile());
+    return b.fromWords(bytes == 8 ? b.toWords(words) : words, element);
   });
   setForAllCopies(b, op, registers, elements);
 }
@@ -133,7 +138,7 @@ void lower(ThreadBuilder &b, tile::StoreOp op) {
   Runs(b, op, b.getDistribution(op.getPointer()).registers)
       .forEach([&](const Run &run) {
         b.emitter->store(run.address, b.both(run.predicate, isFirst),
-                         b.toWords(b.getEach(op.getValue(), run.offsets)));
+                         pack(b, b.getEach(op.getValue(), run.offsets)));
         return Values();
       });
 }

@@ -20,8 +20,8 @@ void lowerOp(ThreadBuilder &b, Operation *op) {
       .Case<scf::ForOp, scf::WhileOp, scf::IfOp, tile::LoadOp, tile::StoreOp,
             tile::AtomicRMWOp, tile::AtomicCASOp, CopyOp, ConvertLayoutOp,
             ReadOp, WriteOp, tile::GatherOp, tile::HistogramOp, tile::ReduceOp,
-            tile::ScanOp, tile::MapOp, DotOp, tile::PrintOp, tile::AssertOp>(
-          [&](auto op) { lower(b, op); })
+            tile::ScanOp, tile::MapOp, DotOp, tile::InlineAsmOp, tile::PrintOp,
+            tile::AssertOp>([&](auto op) { lower(b, op); })
       .Case([&](BarrierOp) { b.emitter->barrier(); })
       .Case([](AllocOp) {})
       .Default([&](Operation *) {

@@ -209,8 +209,10 @@ void LayoutAssigner::flow(Operation *op) {
           .Default([&](Operation *) -> Result {
             std::optional<GlobalAccess> access = GlobalAccess::get(op);
             if (!isRepeatable(op))
-              return computed(access ? chooseForAccess(op)
-                                     : getOrDefault(op->getOperands()));
+              return computed(
+                  access  ? chooseForAccess(op)
+                  : given ? given->layout
+                          : coalescer.getDefault(getShape(op->getResult(0))));
             if (!access || access->getContiguousBits(facts).empty())
               return given;
             return Preference{coalescer.getForAccess(op), Preference::Loaded};

@@ -54,6 +54,14 @@ Distribution Coalescer::spread(ArrayRef<int64_t> shape, Indices order,
       ArrayRef(order).drop_front(std::clamp<int>(spare, 0, runBits));
   Indices lanes(rest.take_front(device.laneBits));
   Indices warps(rest.drop_front(lanes.size()));
+  // Warps take the outermost rows, so that a thread's rows are neighbours and
+  // it can load what belongs to them together.
+  Index row = 0;
+  for (unsigned axis : llvm::seq<unsigned>(shape.size()))
+    if (!order.empty() && (getAxisMask(shape, axis) & order.front()))
+      row = getAxisMask(shape, axis);
+  std::reverse(llvm::find_if(warps, [&](Index bit) { return !(bit & row); }),
+               warps.end());
   // A reduction that stays within each warp needs no barrier.
   if (auto combined = combinedBits.find(shape); combined != combinedBits.end())
     for (Index bit : Indices(warps))

@@ -152,6 +152,10 @@ std::optional<GlobalEffect> GlobalEffect::get(Operation *op) {
         return GlobalEffect{Provenance(op->getOperand(0)), true};
       })
       .Case<tile::AtomicRMWOp, tile::AtomicCASOp>(ofAtomic)
+      .Case([](tile::InlineAsmOp op) {
+        return op.getPure() ? std::nullopt
+                            : std::optional(GlobalEffect{Provenance(), true});
+      })
       .Default(std::nullopt);
 }
 

@@ -189,7 +189,12 @@ Facts Rules::divide(const Facts &divisor, std::optional<int64_t> constant,
     else
       facts.keep(facts.getConstantBits());
   }
-  facts.zeros = isRemainder ? std::min(facts.zeros, divisor.getZeros()) : 0;
+  if (isRemainder)
+    facts.zeros = std::min(facts.zeros, divisor.getZeros());
+  else if (constant > 0 && llvm::isPowerOf2_64(*constant))
+    facts.zeros -= std::min(facts.zeros, countZeros(*constant));
+  else
+    facts.zeros = 0;
   for (Index bit : getBits(facts.likely)) {
     int64_t &step = facts.steps[std::countr_zero(bit)];
     bool crosses = constant > 0 && step >= *constant && !(facts.exact & bit);
@@ -342,10 +347,63 @@ IndexFacts::Entry &IndexFacts::find(Value value) {
   return *entries[value];
 }
 
+/// Adds one hint's promise about the elements along the bits `axis`.
+static void promise(Facts &facts, tile::HintKind kind, uint64_t value,
+                    Index axis, int64_t unit) {
+  Indices bits = getBits(axis);
+  unsigned zeros = std::countr_zero(value);
+  if (kind != tile::HintKind::MultipleOf) {
+    for (auto [number, bit] :
+         llvm::enumerate(ArrayRef(bits).take_front(zeros))) {
+      facts.steps[std::countr_zero(bit)] =
+          kind == tile::HintKind::MaxContiguous ? unit << number : 0;
+      facts.exact |= bit;
+      facts.likely |= bit;
+    }
+    return;
+  }
+  // Only the start of a run is promised, and a known run may be part of one.
+  auto countRun = [&](Index known) {
+    unsigned count = 0;
+    while (count < bits.size() && (known & bits[count]) &&
+           facts.getStep(bits[count]) == unit << count)
+      ++count;
+    return count;
+  };
+  if (countRun(facts.likely) != 0 && countRun(facts.exact) != bits.size())
+    zeros = std::min(zeros, countZeros(unit) + countRun(facts.exact));
+  facts.zeros = std::max(facts.zeros, zeros);
+}
+
+/// Promises about tiles are often false at an array's edge, where they are
+/// meant to do no more than widen accesses. So they are never taken as proven.
+void IndexFacts::computeHint(tile::HintOp op) {
+  SmallVector<tile::HintOp> hints{op};
+  while (auto inner = hints.back().getSource().getDefiningOp<tile::HintOp>())
+    hints.push_back(inner);
+  Entry entry = find(hints.back().getSource());
+  Type element = getElementTypeOrSelf(op.getType());
+  int64_t unit = isa<tile::PointerType>(element)
+                     ? tile::getElementBytes(tile::getPointeeType(element))
+                     : 1;
+  for (bool takesMultiples : {false, true})
+    for (tile::HintOp hint : hints)
+      if ((hint.getKind() == tile::HintKind::MultipleOf) == takesMultiples &&
+          !isa<FloatType>(element))
+        for (auto [axis, value] : llvm::enumerate(hint.getValues()))
+          promise(entry.assumed, hint.getKind(), value,
+                  isTile(op) ? getAxisMask(getShape(op), axis) : 0, unit);
+  if (!isTile(op))
+    entry.proven = entry.assumed;
+  entries[op] = std::make_unique<Entry>(entry);
+}
+
 void IndexFacts::compute(Value value) {
   Operation *op = value.getDefiningOp();
   if (!op || op->getNumRegions() != 0)
     return set(value, getUnknown(value));
+  if (auto hint = dyn_cast<tile::HintOp>(op))
+    return computeHint(hint);
   auto derive = [&](Facts Entry::*kind) {
     auto operands = llvm::map_to_vector<3>(
         op->getOperands(), [&](Value operand) { return find(operand).*kind; });

@@ -56,8 +56,9 @@ public:
 
   /// What always holds.
   const Facts &get(mlir::Value value) { return find(value).proven; }
-  /// What holds if its assumptions do. A signed `%` or `//` keeps runs of
-  /// elements together only while its dividend is not negative.
+  /// What holds if its assumptions and the kernel's hints do. A signed `%` or
+  /// `//` keeps runs of elements together only while its dividend is not
+  /// negative.
   const Facts &getAssuming(mlir::Value value) { return find(value).assumed; }
 
 private:
@@ -69,6 +70,7 @@ private:
   void visit(mlir::Block &block);
   void visitRegions(mlir::Operation *op);
   void compute(mlir::Value value);
+  void computeHint(tile::HintOp op);
   void set(mlir::Value value, const Facts &facts);
   bool join(mlir::ValueRange targets, mlir::ValueRange sources);
 

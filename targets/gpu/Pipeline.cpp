@@ -38,8 +38,13 @@ static void addLayoutPasses(OpPassManager &pm, const PipelineOptions &options) {
 }
 
 static void addLLVMPasses(OpPassManager &pm, const PipelineOptions &options) {
-  SmallVector<std::string> features{options.arch.starts_with("sm_") ? "nvptx"
-                                                                    : "amdgcn"};
+  int generation = 0;
+  StringRef arch = options.arch;
+  bool isNvidia =
+      arch.consume_front("sm_") && !arch.consumeInteger(10, generation);
+  SmallVector<std::string> features{isNvidia ? "nvptx" : "amdgcn"};
+  if (generation >= 89)
+    features.emplace_back("nvptx-float8");
   pm.addPass(numerics::createWidenNarrowFloats());
   pm.addPass(numerics::createGuardIntegers());
   pm.addPass(numerics::createExpandFloatCasts({features}));

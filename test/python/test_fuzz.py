@@ -4,6 +4,8 @@ import os
 import runpy
 from contextlib import closing
 
+import pytest
+
 from tilewright.fuzz import campaign
 from tilewright.fuzz.case import Case, Failure
 from tilewright.fuzz.draft import Recipe
@@ -14,9 +16,13 @@ def generate(seed):
     return write_kernel(Recipe.from_seed(seed)).finish()
 
 
-def test_cpu_agrees_with_ref():
-    for finding in campaign.run(range(120), "cpu", jobs=2):
-        assert finding is None, f"{finding.failure}\n{finding.case.script('cpu')}"
+@pytest.mark.parametrize(
+    ("target", "seeds"),
+    [("cpu", range(120)), ("sim:sm_80", range(40)), ("sim:sm_90", range(40, 80))],
+)
+def test_target_agrees_with_ref(target, seeds):
+    for finding in campaign.run(seeds, target, jobs=2):
+        assert finding is None, f"{finding.failure}\n{finding.case.script(target)}"
 
 
 def test_a_wrong_result_is_noticed(monkeypatch):

@@ -6,6 +6,7 @@ add_executable(unit-tests
   DiskCacheTest.cpp
   FormatsTest.cpp
   KernelBuilderTest.cpp
+  LayoutTest.cpp
 )
 target_link_libraries(unit-tests PRIVATE Tilewright::Compiler Tilewright::KernelBuilder
                       GTest::gtest_main)

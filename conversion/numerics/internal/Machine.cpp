@@ -20,6 +20,7 @@ Machine::Machine(ArrayRef<std::string> features) {
   x86 = avx2 || has("sse2");
   neon = has("neon");
   nvptx = has("nvptx");
+  nvptxFloat8 = has("nvptx-float8");
   amdgcn = has("amdgcn");
   convertsHalves = f16c || neon || nvptx || amdgcn;
   fma = avx512f || neon || has("fma");

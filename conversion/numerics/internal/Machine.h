@@ -25,6 +25,8 @@ struct Machine {
 
   /// The features of GPUs are the names of their LLVM targets.
   bool nvptx, amdgcn;
+  /// NVIDIA's conversions to 8-bit floats.
+  bool nvptxFloat8;
   /// Whether LLVM converts between f16 and f32 without a library.
   bool convertsHalves;
   bool x86, neon, fma, f16c, avx2, avx512f, avx512dq, avx512bf16;

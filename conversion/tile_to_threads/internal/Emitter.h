@@ -23,6 +23,10 @@ struct Atomic {
   bool isResultUsed;
 };
 
+/// A struct of `types`, or the only one, or null for none.
+mlir::Type getStructType(llvm::ArrayRef<mlir::Type> types);
+Values unpackStruct(ThreadBuilder &b, mlir::Value aggregate);
+
 /// Builds the instructions that differ between vendors. Throughout, a null
 /// predicate stands for true.
 class Emitter {

@@ -7,10 +7,6 @@
 
 namespace tilewright::gpu {
 
-/// A struct of `types`, or the only one, or null for none.
-mlir::Type getStructType(llvm::ArrayRef<mlir::Type> types);
-Values unpackStruct(ThreadBuilder &b, mlir::Value aggregate);
-
 /// One statement of inline PTX, for what the NVVM dialect has no op for:
 /// chiefly predicated accesses, and `wgmma` with operands in registers.
 class InlinePtx {

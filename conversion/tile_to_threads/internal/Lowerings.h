@@ -50,6 +50,7 @@ void lower(ThreadBuilder &b, tile::ScanOp op);
 void lower(ThreadBuilder &b, tile::MapOp op);
 void lower(ThreadBuilder &b, DotOp op);
 
+void lower(ThreadBuilder &b, tile::InlineAsmOp op);
 void lower(ThreadBuilder &b, tile::PrintOp op);
 void lower(ThreadBuilder &b, tile::AssertOp op);
 

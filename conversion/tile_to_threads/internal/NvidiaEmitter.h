@@ -41,6 +41,11 @@ public:
 private:
   Value callIntrinsic(const llvm::Twine &name, mlir::Type result,
                       mlir::ValueRange arguments);
+  /// Repeats `attempt`, from `state`, while it returns true with the next
+  /// state.
+  Value retry(Value state,
+              llvm::function_ref<std::pair<Value, Value>(Value)> attempt);
+  Value addBySwapping(const Atomic &atomic, Value predicate);
   Value toGeneric(Value pointer);
   Value getString(llvm::StringRef text);
   bool isForWarpGroup(mlir::Operation *op) const;

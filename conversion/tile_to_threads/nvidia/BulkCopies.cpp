@@ -10,7 +10,6 @@
 #include "tilewright/passes/gpu/Scratch.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -25,22 +24,6 @@ static Value isFirstThread(ThreadBuilder &b) {
 }
 
 static Value isFirstWarp(ThreadBuilder &b) { return b.lt(b.thread, 32); }
-
-/// Repeats `attempt`, from `state`, while it returns true with the next state.
-static Value retry(ThreadBuilder &b, Value state,
-                   function_ref<std::pair<Value, Value>(Value)> attempt) {
-  auto before = [&](OpBuilder &nested, Location, ValueRange states) {
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToEnd(nested.getInsertionBlock());
-    auto [again, next] = attempt(states.front());
-    scf::ConditionOp::create(b, again, next);
-  };
-  auto after = [](OpBuilder &nested, Location loc, ValueRange states) {
-    scf::YieldOp::create(nested, loc, states);
-  };
-  return scf::WhileOp::create(b, state.getType(), state, before, after)
-      .getResult(0);
-}
 
 void NvidiaEmitter::begin() {
   b.kernel.walk([&](TensorMapOp op) { maps.push_back(op); });
@@ -66,7 +49,7 @@ void NvidiaEmitter::begin() {
     Value program = b.i32(0);
     for (unsigned axis : {2, 1, 0})
       program = b.add(b.mul(program, getNumPrograms(axis)), getProgramId(axis));
-    return Values{retry(b, program, claim)};
+    return Values{retry(program, claim)};
   };
   Value room = b.branch(isFirstThread(b), findRoom, [&] {
                   return Values{b.i32(0)};
@@ -184,7 +167,7 @@ void NvidiaEmitter::lower(BulkCopyOp op) {
 
 void NvidiaEmitter::lower(BulkWaitOp op) {
   Value signal = b.getSlot(op.getSignals(), op.getSlot());
-  retry(b, b.get(op.getParity()), [&](Value parity) {
+  retry(b.get(op.getParity()), [&](Value parity) {
     InlinePtx ptx(b);
     std::string result = ptx.addResults(b.getI1Type());
     Value isDone =

@@ -8,22 +8,6 @@ using namespace mlir;
 
 namespace tilewright::gpu {
 
-Type getStructType(ArrayRef<Type> types) {
-  if (types.size() <= 1)
-    return types.empty() ? Type() : types.front();
-  return LLVM::LLVMStructType::getLiteral(types.front().getContext(), types);
-}
-
-Values unpackStruct(ThreadBuilder &b, Value aggregate) {
-  auto type = dyn_cast<LLVM::LLVMStructType>(aggregate.getType());
-  if (!type)
-    return {aggregate};
-  return llvm::map_to_vector(
-      llvm::seq(std::ssize(type.getBody())), [&](int64_t number) -> Value {
-        return LLVM::ExtractValueOp::create(b, aggregate, number);
-      });
-}
-
 static std::string getConstraint(Type type) {
   if (auto pointer = dyn_cast<LLVM::LLVMPointerType>(type))
     return pointer.getAddressSpace() == sharedSpace ? "r" : "l";

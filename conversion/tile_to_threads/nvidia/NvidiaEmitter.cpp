@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -110,6 +111,38 @@ StringRef NvidiaEmitter::getScopeName(tile::MemoryScope scope) const {
   return std::array{"block", "device", ""}[size_t(scope)];
 }
 
+Value NvidiaEmitter::retry(
+    Value state, function_ref<std::pair<Value, Value>(Value)> attempt) {
+  auto before = [&](OpBuilder &nested, Location, ValueRange states) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToEnd(nested.getInsertionBlock());
+    auto [again, next] = attempt(states.front());
+    scf::ConditionOp::create(b, again, next);
+  };
+  auto after = [](OpBuilder &nested, Location loc, ValueRange states) {
+    scf::YieldOp::create(nested, loc, states);
+  };
+  return scf::WhileOp::create(b, state.getType(), state, before, after)
+      .getResult(0);
+}
+
+/// Retries until the sum is written over the very value that it was made from.
+Value NvidiaEmitter::addBySwapping(const Atomic &atomic, Value predicate) {
+  Type type = atomic.value.getType();
+  Value zero = b.zero(b.getIntegerType(type.getIntOrFloatBitWidth()));
+  auto attempt = [&](Value guess) {
+    Atomic swap = atomic;
+    swap.expected = guess;
+    swap.value = b.bitcast(
+        arith::AddFOp::create(b, b.bitcast(guess, type), atomic.value),
+        zero.getType());
+    swap.isResultUsed = true;
+    Value found = update(swap, predicate);
+    return std::pair(b.negate(b.eq(found, guess)), found);
+  };
+  return b.bitcast(retry(zero, attempt), type);
+}
+
 /// Such as `add.f32`, or nothing if the GPU has no such instruction.
 static std::string getOperation(const Atomic &atomic, int generation) {
   Type type = atomic.value.getType();
@@ -132,6 +165,8 @@ Value NvidiaEmitter::update(const Atomic &atomic, Value predicate) {
   Type type = atomic.value.getType();
   std::string operation = getOperation(atomic, b.device.generation);
   StringRef scope = std::array{"cta", "gpu", "sys"}[size_t(atomic.scope)];
+  if (operation.empty() && type.isBF16())
+    return addBySwapping(atomic, predicate);
   if (operation.empty()) {
     // LLVM makes a loop of these, which takes no order of its own.
     auto fence = [&](tile::MemoryOrder half) {
@@ -147,7 +182,7 @@ Value NvidiaEmitter::update(const Atomic &atomic, Value predicate) {
   }
 
   Type bits = b.getIntegerType(type.getIntOrFloatBitWidth());
-  bool needsResult = atomic.isResultUsed ||
+  bool needsResult = atomic.isResultUsed || atomic.expected ||
                      atomic.kind == tile::AtomicKind::Exchange ||
                      atomic.order == Acquire || atomic.order == AcquireRelease;
   InlinePtx ptx(b);

@@ -19,7 +19,7 @@ class Index:
 def make_start(draft: Draft, size: int) -> Index:
     """Where a tile begins along an axis."""
     counter = draft.choose(*draft.counters)
-    step, fixed = draft.choose(size, size, 1), draft.between(0, 9)
+    step, fixed = map(draft.align, (draft.choose(size, size, 1), draft.between(0, 9)))
     if draft.chance(0.6):
         return Index(f"{counter} * {step}", (draft.counters[counter] - 1) * step + 1)
     return Index(draft.number(fixed), fixed + 1)
@@ -36,8 +36,8 @@ def make_ramp(draft: Draft, size: int) -> Index:
 def disguise(draft: Draft, ramp: Index, size: int, distinct: bool) -> Index:
     """Positions computed from `ramp`. They repeat only if they need not be `distinct`."""
     i, extent = ramp.code, ramp.extent
-    modulus = draft.between(size if distinct else 1, extent + 2)
-    shift = draft.between(1, extent)
+    modulus = draft.align(draft.between(size if distinct else 1, extent + 2))
+    shift = draft.align(draft.between(1, extent))
     match draft.between(0, 22):
         case 0:
             return Index(f"({draft.number(extent - 1)} - {i})", extent)
@@ -65,7 +65,7 @@ def disguise(draft: Draft, ramp: Index, size: int, distinct: bool) -> Index:
             narrow = f"({i} + {draft.number(256 - shift)}).to(tl.uint8)"
             return Index(f"{narrow}.to(tl.int32)", 256)
         case 12 if not distinct:
-            return Index(f"({i} // {draft.number(draft.between(1, 4))})", extent)
+            return Index(f"({i} // {draft.number(draft.align(draft.between(1, 4)))})", extent)
         case 13 if not distinct:
             return Index(f"tl.minimum({i}, {draft.number(shift)})", shift + 1)
         case 14:
@@ -78,7 +78,8 @@ def make_comparison(draft: Draft, ramps: list[Index], axis: int) -> str:
     rank, extent = len(ramps), ramps[axis].extent
     i = along(ramps[axis].code, axis, rank)
     other = draft.between(0, rank - 1)
-    limit = draft.number(draft.choose(extent, extent - 1, draft.between(-2, extent + 2)))
+    bound = draft.choose(extent, extent - 1, draft.between(-2, extent + 2))
+    limit = draft.number(draft.align(bound))
     operator = draft.choose("<", "<=", ">", ">=", "==", "!=")
     match draft.between(0, 15):
         case 0:
@@ -123,7 +124,7 @@ def choose_strides(draft: Draft, extents: list[int]) -> tuple[list[int], int]:
     strides, span = [0] * rank, draft.choose(1, 1, 1, 1, 1, 2, 3)
     for axis in order:
         strides[axis] = span
-        span = span * extents[axis] + draft.choose(0, 0, 1, 5)
+        span = draft.align(span * extents[axis] + draft.choose(0, 0, 1, 5))
     return strides, span
 
 
@@ -146,7 +147,7 @@ def make_pointers(
     if math.prod(index.extent for index in indices) > 2**17:
         indices = ramps = [Index(f"tl.arange(0, {size})", size) for size in shape]
     strides, span = choose_strides(draft, [index.extent for index in indices])
-    start = draft.choose(0, 0, 0, 1, 2)
+    start = draft.align(draft.choose(0, 0, 0, 1, 2))
     buffer.size = max(buffer.size, start + span + slack)
 
     parts = []
@@ -170,12 +171,13 @@ def make_pointers(
 
 def make_block_pointer(draft: Draft, buffer: Buffer, base: str, shape: Shape) -> str:
     """A block that may hang over any edge of its parent, so accesses must check every axis."""
-    parent = [draft.between(max(1, size - 3), 2 * size + 1) for size in shape]
+    parent = [draft.align(draft.between(max(1, size - 3), 2 * size + 1)) for size in shape]
     strides, span = choose_strides(draft, parent)
     buffer.size = max(buffer.size, span)
+    before = [-draft.align(draft.between(1, 3)) for _ in shape]
     offsets = [
-        draft.choose("0", "0", make_start(draft, size).code, draft.number(-draft.between(1, 3)))
-        for size in shape
+        draft.choose("0", "0", make_start(draft, size).code, draft.number(start))
+        for size, start in zip(shape, before, strict=True)
     ]
     order = tuple(sorted(range(len(shape)), key=strides.__getitem__))
     sizes, steps = (", ".join(map(draft.number, numbers)) for numbers in (parent, strides))

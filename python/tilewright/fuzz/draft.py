@@ -14,6 +14,7 @@ from .terms import Shape, Term
 T = TypeVar("T")
 
 SIZES = (1, 1, 2, 3, 4, 5, 7, 8, 8, 12, 16, 16, 17, 24, 31, 32, 32, 33, 48, 64, 64, 65, 100, 128)
+ALIGNED_SIZES = (16, 32, 32, 48, 64, 64, 64, 128)
 MAX_ELEMENTS = 8192
 
 HELPERS = {
@@ -33,6 +34,9 @@ class Recipe:
     seed: int
     sizes: tuple[int, ...]
     grid: tuple[int, ...]
+    #: What sizes, strides and bounds are multiples of. GPUs take other paths when that is 16.
+    alignment: int = 1
+    warps: int = 4
     omitted: frozenset[str] = frozenset()
 
     @staticmethod
@@ -41,9 +45,11 @@ class Recipe:
         sizes = [draw.choice(SIZES) for _ in range(3)]
         if draw.random() < 0.15:
             sizes[0] = draw.choice((200, 256, 777, 1024))
-        return Recipe(
-            seed, tuple(sizes), (draw.choice((1, 1, 2, 3, 5, 8)), draw.choice((1, 1, 2, 3)))
-        )
+        grid = draw.choice((1, 1, 2, 3, 5, 8)), draw.choice((1, 1, 2, 3))
+        alignment = draw.choice((1, 1, 16))
+        if alignment > 1:
+            sizes = [draw.choice(ALIGNED_SIZES) for _ in sizes]
+        return Recipe(seed, tuple(sizes), grid, alignment, draw.choice((1, 4, 8)))
 
 
 class Draft:
@@ -75,6 +81,9 @@ class Draft:
 
     def between(self, low: int, high: int) -> int:
         return low + int(self.random.random() * (high - low + 1))
+
+    def align(self, value: int) -> int:
+        return value + -value % self.recipe.alignment
 
     def shuffled(self, count: int) -> list[int]:
         return sorted(range(count), key=lambda _: self.random.random())
@@ -175,6 +184,7 @@ class Draft:
             # The spare elements show a store that runs over.
             spare = 0 if buffer.role == "permutation" else 3
             size = buffer.size + max(buffer.views.values()) + spare
+            size = self.align(size) if spare else size
             if buffer.role in ("private", "output") and math.prod(grid) > 1:
                 lines += [f"    {name} += (y * {grid[0]} + x) * {size}" for name in buffer.views]
                 size *= math.prod(grid)
@@ -185,4 +195,4 @@ class Draft:
         functions.append(f"def kernel({', '.join(parameters)}):\n{body}\n")
         source = "import tilewright\nimport tilewright.language as tl\n"
         source += "".join(f"\n@tilewright.jit\n{text}" for text in functions)
-        return Case(source, grid, buffers, self._scalars)
+        return Case(source, grid, buffers, self._scalars | {"num_warps": self.recipe.warps})

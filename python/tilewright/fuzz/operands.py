@@ -63,10 +63,10 @@ def make_place(draft: Draft, role: Role, shape: Shape, dtype: str, *, trips: int
     buffer, base = draft.buffer(role, dtype)
     if shape and dtype != "int1" and draft.chance(0.15):
         block = draft.assign("b", make_block_pointer(draft, buffer, base, shape))
-        steps = tuple(draft.choose(0, 1, size, -1) for size in shape)
+        steps = tuple(draft.align(draft.choose(0, 1, size, -1)) for size in shape)
         return Place(block, shape, dtype, role, f"{block} = tl.advance({block}, {steps})", True)
 
-    step, distinct = draft.choose(1, 3, *shape), role != "input"
+    step, distinct = draft.align(draft.choose(1, 3, *shape)), role != "input"
     if len(buffer.views) > 1 and draft.chance(0.2):
         base = f"tl.where(x == 1, {base}, {draft.choose(*buffer.views)})"
     code, mask = make_pointers(draft, buffer, base, shape, distinct=distinct, slack=step * trips)

@@ -94,7 +94,7 @@ def test_tuple_arguments_mix_pointers_numbers_and_constants():
     assert (a.item(), b.item()) == (5, 9)
 
 
-def test_constants_are_computed_by_python():
+def test_constants_are_computed_by_python(target):
     @tilewright.constexpr_function
     def widen(dtype, factor):
         return tl.core.get_int_dtype(dtype.primitive_bitwidth * factor, signed=True)
@@ -114,7 +114,8 @@ def test_constants_are_computed_by_python():
             "isinstance(n, tl.tensor) and not hasattr(SIZE, 'dtype')": np.True_,
             "SIZE.to(tl.int64)": np.int64(6),
             "n != None": np.True_,
-            "tl.target_info.is_cuda() or tl.target_info.is_hip()": np.False_,
+            "tl.target_info.is_cuda()": np.bool_("sm_" in target),
+            "tl.target_info.is_hip()": np.bool_("gfx" in target),
         },
         setup=setup,
         n=N,

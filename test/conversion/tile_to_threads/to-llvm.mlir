@@ -1,0 +1,14 @@
+// RUN: kernel-opt %s --tilewright-gpu-to-llvm | FileCheck %s
+
+// CHECK: llvm.func @k({{.*}}tilewright.scratch_bytes = 64
+// CHECK: nvvm.read.ptx.sreg.tid.x
+// CHECK: llvm.cond_br
+// CHECK: llvm.br {{.*}}loop_annotation
+#rolled = #llvm.loop_annotation<unroll = <disable = true>>
+func.func @k(%p: !llvm.ptr<1>, %n: i32) attributes {tilewright.scratch_bytes = 64} {
+  %thread = nvvm.read.ptx.sreg.tid.x : i32
+  scf.for %i = %thread to %n step %n : i32 {
+    llvm.store %i, %p : i32, !llvm.ptr<1>
+  } {loop_annotation = #rolled}
+  return
+}

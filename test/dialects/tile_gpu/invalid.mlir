@@ -1,0 +1,73 @@
+// RUN: kernel-opt %s --split-input-file --verify-diagnostics
+
+// layout C1
+// expected-error @below {{a layout has either lanes or offsets}}
+#a = #tile_gpu.layout<lane = [1], offset = [1]>
+
+// -----
+
+// layout C2
+// expected-error @below {{each bit of the index must be the basis of one}}
+#a = #tile_gpu.layout<register = [1], lane = [1, 2]>
+
+// -----
+
+// layout C3
+// expected-error @below {{offsets must reach each index once}}
+#a = #tile_gpu.layout<offset = [3, 3]>
+
+// -----
+
+// layout C4
+// expected-error @below {{this layout is for 4 elements}}
+!a = tensor<8xf32, #tile_gpu.layout<lane = [1, 2]>>
+
+// -----
+
+// expected-error @below {{expected register, lane, warp or offset}}
+#a = #tile_gpu.layout<block = [1]>
+
+// -----
+
+// expected-error @below {{a buffer holds from 1 to 1024 tiles}}
+!a = !tile_gpu.buffer<1 x tensor<2xf32, #tile_gpu.layout<lane = [1]>>>
+
+// -----
+
+!b = !tile_gpu.buffer<1 x tensor<2x2xf32, #tile_gpu.layout<offset = [1, 2]>>>
+func.func @k(%b: !b, %i: i32, %t: tensor<4xf32>) {
+  // write C1
+  // expected-error @below {{needs a tile like those of its buffer}}
+  tile_gpu.write %t to %b[%i] : tensor<4xf32>, !b
+  return
+}
+
+// -----
+
+!b = !tile_gpu.buffer<1 x tensor<2x2xf32, #tile_gpu.layout<offset = [1, 2]>>>
+func.func @k(%b: !b, %i: i32, %p: !tile.ptr<f32>, %n: i64) {
+  // tensor_map C1
+  // expected-error @below {{needs a size, a stride and a box size}}
+  %m = tile_gpu.tensor_map %p sizes [%n] strides [%n] box [2, 2] : !tile.ptr<f32>
+  return
+}
+
+// -----
+
+!b = !tile_gpu.buffer<1 x tensor<2x2xf32, #tile_gpu.layout<offset = [1, 2]>>>
+func.func @k(%b: !b, %i: i32, %n: i64) {
+  // bulk_copy
+  // expected-error @below {{needs a tensor map}}
+  tile_gpu.bulk_copy %n[%i] to %b[%i] signals %b : !b, !b
+  return
+}
+
+// -----
+
+!b = !tile_gpu.buffer<1 x tensor<2x2xf32, #tile_gpu.layout<offset = [1, 2]>>>
+func.func @k(%b: !b, %i: i32, %t: tensor<2x4xf32>) {
+  // dot C1
+  // expected-error @below {{shapes must be}}
+  %d = tile_gpu.dot "fma" %b[%i], %b[%i], %t in (#tile_gpu.layout<lane = [1]>) : !b, !b -> tensor<2x4xf32>
+  return
+}

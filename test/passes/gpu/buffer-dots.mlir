@@ -1,0 +1,48 @@
+// RUN: kernel-opt %s --tilewright-gpu-buffer-dots=remarks --verify-diagnostics \
+// RUN:   | FileCheck %s -DUNIT=mma -DBYTES=f16
+// RUN: kernel-opt %s --tilewright-gpu-buffer-dots=arch=sm_90 | FileCheck %s -DUNIT=wgmma -DBYTES=f8
+// RUN: not kernel-opt %s --tilewright-gpu-buffer-dots=arch=sm_1 2>&1 | FileCheck %s --check-prefix=ARCH
+// RUN: not kernel-opt %s --tilewright-gpu-buffer-dots=warps=64 2>&1 | FileCheck %s --check-prefix=WARPS
+
+// ARCH: unknown GPU architecture 'sm_1'
+// WARPS: num_warps must be a power of two up to 32, but is 64
+
+!half = tensor<64x64xf16>
+!sum = tensor<64x64xf32>
+
+// CHECK-LABEL: @chain_in_a_loop
+// CHECK-COUNT-3: tile_gpu.write
+// CHECK: scf.for
+// CHECK-NOT: tile_gpu.write
+// CHECK: %[[FIRST:.*]] = tile_gpu.dot "[[UNIT]].f16"
+// CHECK: %[[NARROW:.*]] = arith.truncf %[[FIRST]]
+// CHECK: tile_gpu.dot "[[UNIT]].f16" %[[NARROW]][
+func.func @chain_in_a_loop(%x: f16, %n: i32) {
+  %a = tile.splat %x : !half
+  %zero = arith.constant dense<0.0> : !sum
+  %r = scf.for %i = %n to %n step %n iter_args(%acc = %zero) -> !sum : i32 {
+    %s = tile.dot %a, %a, %zero : !half, !half -> !sum
+    %p = arith.truncf %s : !sum to !half
+    %o = tile.dot %p, %a, %acc : !half, !half -> !sum
+    scf.yield %o : !sum
+  }
+  return
+}
+
+// CHECK-LABEL: @widens_what_the_unit_lacks
+// CHECK: tile_gpu.dot "[[UNIT]].[[BYTES]]"
+func.func @widens_what_the_unit_lacks(%x: f8E5M2) {
+  %a = tile.splat %x : tensor<64x64xf8E5M2>
+  %zero = arith.constant dense<0.0> : !sum
+  %s = tile.dot %a, %a, %zero : tensor<64x64xf8E5M2>, tensor<64x64xf8E5M2> -> !sum
+  return
+}
+
+// CHECK-LABEL: @exact_floats
+// CHECK: tile_gpu.dot "fma"
+func.func @exact_floats(%x: f32) {
+  %a = tile.splat %x : !sum
+  // expected-remark @below {{this dot runs without the matrix unit}}
+  %s = tile.dot %a, %a, %a : !sum, !sum -> !sum
+  return
+}
