@@ -9,6 +9,9 @@ using namespace mlir;
 
 namespace tilewright::gpu {
 
+/// A tile that takes more is not worth computing afresh at each index.
+constexpr size_t maxFunctionOps = 96;
+
 bool isLazy(Operation *op) {
   return op->getNumResults() != 0 && isTile(op->getResult(0)) && isPure(op) &&
          (op->hasTrait<OpTrait::Elementwise>() || Rearrangement::get(op) ||
@@ -73,30 +76,12 @@ static Value approximate(ThreadBuilder &b, Operation *op, ValueRange operands) {
                                 : arith::TruncFOp::create(b, type, result);
 }
 
-Values computeElements(ThreadBuilder &b, Operation *op, Index offset) {
-  auto cloneOnScalars = [&](Operation *) -> Values {
-    Values operands = b.get(op->getOperands(), offset);
-    if (Value quick = approximate(b, op, operands))
-      return {quick};
-    Operation *scalar = b.clone(*op);
-    scalar->setOperands(operands);
-    for (Value result : scalar->getResults())
-      result.setType(b.getElementType(result));
-    return scalar->getResults();
-  };
+/// Applies an op that looks at no other elements to `operands`.
+static Values applyTo(ThreadBuilder &b, Operation *op, const Values &operands) {
   return TypeSwitch<Operation *, Values>(op)
-      .Case([&](arith::ConstantOp op) {
-        return isTile(op) ? Values{computeConstant(b, op, offset)}
-                          : cloneOnScalars(op);
-      })
-      .Case([&](tile::IotaOp op) { return Values{b.getIndex(op, offset)}; })
       .Case<tile::HintOp, tile::SplatOp, tile::UnsplatOp>(
-          [&](auto) { return b.get(op->getOperands(), offset); })
-      .Case<tile::BroadcastOp, tile::ReshapeOp, tile::PermuteOp, tile::SliceOp,
-            tile::ConcatOp>(
-          [&](auto) { return Values{rearrange(b, op, offset)}; })
+          [&](auto) { return operands; })
       .Case([&](tile::AddPtrOp sum) -> Values {
-        Values operands = b.get(op->getOperands(), offset);
         Type pointee =
             tile::getPointeeType(getElementTypeOrSelf(sum.getType()));
         return {LLVM::GEPOp::create(
@@ -105,8 +90,7 @@ Values computeElements(ThreadBuilder &b, Operation *op, Index offset) {
             operands[1])};
       })
       .Case([&](tile::PtrCastOp op) {
-        return Values{castPointer(b, b.get(op.getSource(), offset),
-                                  b.getElementType(op))};
+        return Values{castPointer(b, operands[0], b.getElementType(op))};
       })
       .Case([&](tile::ProgramIdOp op) {
         return Values{b.emitter->getProgramId(op.getAxis())};
@@ -114,7 +98,67 @@ Values computeElements(ThreadBuilder &b, Operation *op, Index offset) {
       .Case([&](tile::NumProgramsOp op) {
         return Values{b.emitter->getNumPrograms(op.getAxis())};
       })
-      .Default(cloneOnScalars);
+      .Default([&](Operation *) -> Values {
+        if (Value quick = approximate(b, op, operands))
+          return {quick};
+        Operation *scalar = b.clone(*op);
+        scalar->setOperands(operands);
+        for (Value result : scalar->getResults())
+          result.setType(b.getElementType(result));
+        return scalar->getResults();
+      });
+}
+
+Values computeElements(ThreadBuilder &b, Operation *op, Index offset) {
+  if (auto constant = dyn_cast<arith::ConstantOp>(op);
+      constant && isTile(constant))
+    return {computeConstant(b, constant, offset)};
+  if (auto iota = dyn_cast<tile::IotaOp>(op))
+    return {b.getIndex(iota, offset)};
+  if (Rearrangement::get(op))
+    return {rearrange(b, op, offset)};
+  return applyTo(b, op, b.get(op->getOperands(), offset));
+}
+
+bool isFunctionOfIndex(Value source) {
+  SetVector<Value> tiles;
+  tiles.insert(source);
+  for (size_t i = 0; i < tiles.size() && source; ++i) {
+    Operation *op = tiles[i].getDefiningOp();
+    if (!op || !isLazy(op) || isa<tile::ConcatOp>(op) ||
+        tiles.size() > maxFunctionOps ||
+        (isa<arith::ConstantOp>(op) && !tile::getSplatElement(tiles[i])))
+      return false;
+    tiles.insert_range(llvm::make_filter_range(op->getOperands(), isTile));
+  }
+  return true;
+}
+
+Value computeAtIndex(ThreadBuilder &b, Value source, Value index) {
+  DenseMap<std::pair<Value, Value>, Value> known;
+  auto compute = [&](auto &compute, Value tile, Value at) -> Value {
+    if (!tile || !isTile(tile))
+      return b.get(tile);
+    if (Value element = known.lookup({tile, at}))
+      return element;
+    Operation *op = tile.getDefiningOp();
+    Value element = at;
+    if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
+      element = computeConstant(b, constant, 0);
+    } else if (std::optional<Rearrangement> moves = Rearrangement::get(op)) {
+      element = compute(compute, op->getOperand(0),
+                        b.add(b.map(moves->toSource, at), moves->fixed));
+    } else if (!isa<tile::IotaOp>(op)) {
+      auto operands =
+          llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+            return compute(compute, operand, at);
+          });
+      element =
+          applyTo(b, op, operands)[cast<OpResult>(tile).getResultNumber()];
+    }
+    return known[{tile, at}] = element;
+  };
+  return compute(compute, source, index);
 }
 
 } // namespace tilewright::gpu

@@ -26,11 +26,13 @@ public:
         joinable(joinable & registers) {}
 
   /// Calls `perform` on each. Returns the elements that it gives, if any, in
-  /// the order of their offsets.
-  Values forEach(function_ref<Values(const Run &)> perform);
+  /// the order of their offsets. Should an assumption fail, `fallback` does all
+  /// the work instead, or else the runs are shorter.
+  Values forEach(function_ref<Values(const Run &)> perform,
+                 function_ref<Values()> fallback = nullptr);
 
 private:
-  Values forEach(function_ref<Values(const Run &)> perform, bool assumes);
+  Values cut(function_ref<Values(const Run &)> perform, bool assumes);
   Value testAssumptions();
 
   ThreadBuilder &b;
@@ -39,7 +41,7 @@ private:
 };
 } // namespace
 
-Values Runs::forEach(function_ref<Values(const Run &)> perform, bool assumes) {
+Values Runs::cut(function_ref<Values(const Run &)> perform, bool assumes) {
   Indices bits = access.getVectorBits(b.facts, joinable, assumes);
   const Facts &known = b.facts.get(access.pointer);
   LinearMap number = LinearMap::getPacking(getBits(registers));
@@ -79,17 +81,21 @@ Value Runs::testAssumptions() {
   return holds;
 }
 
-Values Runs::forEach(function_ref<Values(const Run &)> perform) {
+Values Runs::forEach(function_ref<Values(const Run &)> perform,
+                     function_ref<Values()> fallback) {
   if (access.getVectorBits(b.facts, joinable, true) ==
       access.getVectorBits(b.facts, joinable, false))
-    return forEach(perform, false);
+    return cut(perform, false);
   Value holds = testAssumptions();
   if (!holds)
-    return forEach(perform, true);
+    return cut(perform, true);
   return b.branch(
       LLVM::ExpectOp::create(b, holds, b.boolean(true)),
-      [&] { return forEach(perform, true); },
-      [&] { return b.inColdPath([&] { return forEach(perform, false); }); });
+      [&] { return cut(perform, true); },
+      [&] {
+        return b.inColdPath(
+            [&] { return fallback ? fallback() : cut(perform, false); });
+      });
 }
 
 /// As `toWords`, but that 64-bit elements stay whole.
@@ -143,6 +149,27 @@ void lower(ThreadBuilder &b, tile::StoreOp op) {
       });
 }
 
+/// Copies a thread's elements one by one. Unrolled, this rare path would decide
+/// the registers of a whole kernel.
+static void copyInLoop(ThreadBuilder &b, CopyOp op) {
+  BufferType type = op.getBuffer().getType();
+  LinearMap registers{getBits(b.getDistribution(op.getPointer()).registers)};
+  Value zero = b.zero(b.getIntegerType(8 * type.getElementBytes()));
+  auto step = [&](Value number, Values carried) {
+    Value index = b.getIndex(op.getPointer(), 0);
+    index = b.add(index, b.map(registers, number));
+    Value pointer = computeAtIndex(b, op.getPointer(), index);
+    Values words = b.emitter->load(
+        {pointer}, computeAtIndex(b, op.getMask(), index), zero, false);
+    Value offset = b.mul(b.map(type.getLayout().getPlacement(), index),
+                         type.getElementBytes());
+    b.storeWords(b.addBytes(b.getSlot(op.getBuffer(), op.getSlot()), offset),
+                 words);
+    return carried;
+  };
+  b.rolledLoop(1 << registers.bases.size(), zero, step);
+}
+
 void lower(ThreadBuilder &b, CopyOp op) {
   Distribution layout = b.getDistribution(op.getPointer());
   BufferType type = op.getBuffer().getType();
@@ -170,8 +197,13 @@ void lower(ThreadBuilder &b, CopyOp op) {
                  b.emitter->load(run.address, run.predicate, zeros, false));
     return Values();
   };
-  b.when(b.hasClear(layout.getCopyMask()),
-         [&] { Runs(b, op, layout.registers, unite(stored)).forEach(copy); });
+  auto inLoop = [&] { return copyInLoop(b, op), Values(); };
+  bool canLoop =
+      isFunctionOfIndex(op.getPointer()) && isFunctionOfIndex(op.getMask());
+  b.when(b.hasClear(layout.getCopyMask()), [&] {
+    Runs(b, op, layout.registers, unite(stored))
+        .forEach(copy, canLoop ? function_ref<Values()>(inLoop) : nullptr);
+  });
 }
 
 /// Performs `update` on each element that the thread owns.

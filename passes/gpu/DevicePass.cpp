@@ -9,6 +9,9 @@ using namespace mlir;
 
 namespace tilewright::gpu {
 
+/// Far more than fit in registers. The code grows with it.
+constexpr int64_t maxPerThread = 8192;
+
 void forEachDefinedValue(Operation *op, function_ref<void(Value)> visit) {
   llvm::for_each(op->getResults(), visit);
   for (Region &region : op->getRegions())
@@ -61,6 +64,12 @@ static LogicalResult checkValue(Operation *op, Value value,
   if (!layout || std::ssize(layout.getLanes()) != device.laneBits ||
       std::ssize(layout.getWarps()) != device.warpBits)
     return needs(op, "assign-layouts");
+  if (int64_t held = int64_t{1} << layout.getRegisters().size();
+      held > maxPerThread)
+    return emitError(value.getLoc())
+           << "each thread would hold " << held
+           << " elements of this tile, and the limit is " << maxPerThread
+           << "; use a smaller tile or more warps";
   return success();
 }
 

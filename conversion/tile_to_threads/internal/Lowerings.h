@@ -17,6 +17,12 @@ bool isLazy(mlir::Operation *op);
 /// The results of a lazy op, or of a pure op on scalars, at `offset`.
 Values computeElements(ThreadBuilder &b, mlir::Operation *op, Index offset);
 
+/// Whether any thread can compute any element of `source`, which may be null.
+bool isFunctionOfIndex(mlir::Value source);
+/// The element of such a tile at `index`, a run-time `i32`.
+mlir::Value computeAtIndex(ThreadBuilder &b, mlir::Value source,
+                           mlir::Value index);
+
 /// The elements of several tiles, by offset.
 using Parts = std::map<Index, Values>;
 

@@ -122,6 +122,26 @@ def test_wide_accesses_through_a_remainder_of_either_sign(shift):
 
 
 @tilewright.jit
+def wrapped_product(a, b, c, shift, period, K):
+    i, k = tl.arange(0, 64), tl.arange(0, 32)
+    acc = tl.zeros((64, 64), tl.float32)
+    for start in range(0, K, 32):
+        lhs = tl.load(a + i[:, None] * K + start + k[None, :])
+        rhs = tl.load(b + (start + k)[:, None] * 96 + period + ((i + shift) % period)[None, :])
+        acc = tl.dot(lhs, rhs, acc)
+    tl.store(c + i[:, None] * 64 + i[None, :], acc)
+
+
+@pytest.mark.parametrize("shift", [32, -64])
+def test_copies_through_a_remainder_of_either_sign(shift):
+    a, b, c = draw((64, 128), np.float16), draw((128, 96), np.float16, 1), draw((64, 64), "f4")
+    wrapped_product[(1,)](a, b, c, shift, 48, 128)
+    np.testing.assert_array_equal(
+        c, a.astype(float) @ b[:, 48 + np.fmod(np.arange(64) + shift, 48)]
+    )
+
+
+@tilewright.jit
 def copy_from(source, starts, out):
     i = tl.arange(0, 512)
     at = tl.max_contiguous(tl.multiple_of(tl.load(starts + i), 4), 4)
@@ -168,6 +188,11 @@ def test_conversions_of_small_and_large_tiles(dtype, size):
     x, out = draw((size, size), dtype), draw((size, size), dtype, 1)
     transpose[(1,)](x, out, size)
     np.testing.assert_array_equal(out, x.T)
+
+
+def test_a_tile_too_large_for_its_threads_is_refused():
+    with pytest.raises(Exception, match="each thread would hold 32768 elements"):
+        transpose.warmup(np.int8([0]), np.int8([0]), 2048, grid=(1,))
 
 
 @tilewright.jit
