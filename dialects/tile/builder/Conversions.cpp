@@ -205,6 +205,9 @@ Tensor KernelBuilder::convert(const Tensor &source, DType dtype,
     return convertFloat(source, dtype, rounding);
   if ((from.isFloat() && from.getWidth() < 32) || dtype.isFloat8())
     return convert(convert(source, DType::F32), dtype);
+  // Quantizing kernels count on a negative exponent wrapping into a byte.
+  if (from.isFloat() && dtype.getWidth() < 32)
+    return convert(convert(source, DType::I32), dtype);
 
   Type type = getType(source.getShape(), dtype);
   Value value = source.value;

@@ -256,6 +256,12 @@ def test_casts_between_all_types(dtype):
     check(cases, x=x)
 
 
+def test_floats_wrap_into_narrow_integers():
+    x = np.float32([-3, -127.5, 300, 70000.5])
+    types = ("int8", "uint8", "int16", "uint16")
+    check({f"x.to(tl.{name})": x.astype("i4").astype(name) for name in types}, x=x)
+
+
 def test_narrowing_rounds_to_even_or_toward_zero():
     x = np.float32([1 + 2.0**-11, 1 + 3 * 2.0**-11, -1 - 2.0**-11 - 2.0**-20, 1e6, 1.99])
     check(

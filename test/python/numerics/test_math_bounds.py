@@ -62,6 +62,14 @@ def test_every_float16(target):
 
 
 @on_every_cpu
+def test_powers_of_two_are_exact(target):
+    exponents = np.arange(-149, 128, dtype=np.float32)
+    powers = np.ldexp(np.float32(1), exponents.astype(int))
+    assert_identical(*evaluate(target, [tl.exp2], exponents), powers, exponents)
+    assert_identical(*evaluate(target, [tl.log2], powers), exponents, powers)
+
+
+@on_every_cpu
 def test_pow(target):
     x, y = sample_pairs(np.float32, 10_000)
     near_one = np.linspace(0.9, 1.1, 5000, dtype=np.float32)
