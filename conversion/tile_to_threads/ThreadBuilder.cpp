@@ -3,6 +3,7 @@
 #include "tilewright/conversion/tile_to_threads/internal/ThreadBuilder.h"
 #include "tilewright/conversion/tile_to_threads/internal/Lowerings.h"
 
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -121,6 +122,11 @@ Values ThreadBuilder::inColdPath(function_ref<Values()> build) {
 Value ThreadBuilder::atDefinitionOf(Value source, function_ref<Value()> build) {
   InsertionGuard guard(*this);
   Location outer = getLoc();
+  // Open loops may all lie within the block that this goes back to.
+  bool isInLoop =
+      source.getParentRegion()->getParentOfType<LoopLikeOpInterface>();
+  llvm::SaveAndRestore outermost(loopFreeBlock,
+                                 isInLoop ? loopFreeBlock : nullptr);
   setInsertionPointToEnd(coldBlock ? coldBlock
                                    : blocks.at(source.getParentBlock()));
   setLoc(source.getLoc());

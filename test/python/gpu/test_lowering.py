@@ -190,6 +190,21 @@ def test_conversions_of_small_and_large_tiles(dtype, size):
     np.testing.assert_array_equal(out, x.T)
 
 
+@tilewright.jit
+def fill_rows(out, rows):
+    i = tl.arange(0, 256)
+    if rows > 0:
+        for row in range(rows):
+            tl.store(out + row * 256 + i, row)
+    tl.store(out + i, i)
+
+
+def test_a_tile_first_used_in_a_loop_in_a_branch_outlives_both():
+    out = draw((3, 256), np.int32)
+    fill_rows[(1,)](out, 3)
+    np.testing.assert_array_equal(out, [np.arange(256), np.full(256, 1), np.full(256, 2)])
+
+
 def test_a_tile_too_large_for_its_threads_is_refused():
     with pytest.raises(Exception, match="each thread would hold 32768 elements"):
         transpose.warmup(np.int8([0]), np.int8([0]), 2048, grid=(1,))
