@@ -1,10 +1,10 @@
 # Shared, so that Python's two modules see one registry of drivers and one pool of threads.
 add_library(TilewrightRuntime SHARED
-  Artifact.cpp DiskCache.cpp Driver.cpp File.cpp Fingerprint.cpp HostCpu.cpp Print.cpp Target.cpp
-  Types.cpp internal/Envelope.cpp
+  Artifact.cpp DiskCache.cpp Driver.cpp File.cpp Fingerprint.cpp GpuDriver.cpp HostCpu.cpp Print.cpp
+  Target.cpp Types.cpp internal/Envelope.cpp
   cpu/Arena.cpp cpu/CpuDriver.cpp cpu/Execution.cpp cpu/Schedule.cpp cpu/SharedObject.cpp
   cpu/Team.cpp cpu/ThreadCount.cpp cpu/ThreadPool.cpp cpu/WaitingLaunch.cpp
-  cuda/Toolkit.cpp)
+  cuda/Api.cpp cuda/CudaDriver.cpp cuda/Toolkit.cpp)
 add_library(Tilewright::Runtime ALIAS TilewrightRuntime)
 set_target_properties(TilewrightRuntime PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -3,6 +3,7 @@
 #include "tilewright/runtime/Driver.h"
 #include "tilewright/runtime/Registry.h"
 #include "tilewright/runtime/cpu/CpuDriver.h"
+#include "tilewright/runtime/cuda/CudaDriver.h"
 
 #include <algorithm>
 #include <chrono>
@@ -33,13 +34,22 @@ Status Kernel::launch(const Launch &launch) const {
   return programs == 0 ? Status() : run(launch);
 }
 
+using Clock = std::chrono::steady_clock;
+
+static double secondsSince(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+Expected<double> Driver::timeLaunch(const Kernel &kernel,
+                                    const Launch &launch) {
+  Clock::time_point start = Clock::now();
+  TILEWRIGHT_RETURN_IF_FAILED(kernel.launch(launch));
+  return secondsSince(start);
+}
+
 Expected<std::vector<double>>
 Driver::benchmark(const Kernel &kernel, const Launch &launch,
                   const BenchmarkOptions &options) {
-  using Clock = std::chrono::steady_clock;
-  auto secondsSince = [](Clock::time_point start) {
-    return std::chrono::duration<double>(Clock::now() - start).count();
-  };
   std::vector<double> times;
   for (double budget : {options.warmupSeconds, options.measureSeconds}) {
     times.clear();
@@ -47,10 +57,10 @@ Driver::benchmark(const Kernel &kernel, const Launch &launch,
     do {
       if (options.prepare)
         options.prepare();
-      Clock::time_point start = Clock::now();
-      if (Status status = kernel.launch(launch); status.failed())
-        return status;
-      times.push_back(secondsSince(start));
+      Expected<double> seconds = timeLaunch(kernel, launch);
+      if (!seconds)
+        return seconds.getError();
+      times.push_back(*seconds);
     } while (secondsSince(phaseStart) < budget);
   }
   std::ranges::sort(times);
@@ -59,7 +69,8 @@ Driver::benchmark(const Kernel &kernel, const Launch &launch,
 
 static Registry<Driver> &getRegistry() {
   static Registry<Driver> registry;
-  [[maybe_unused]] static bool hasCpu = (registry.add(createCpuDriver()), true);
+  [[maybe_unused]] static bool hasBuiltins =
+      (registry.add(createCpuDriver()), registry.add(createCudaDriver()), true);
   return registry;
 }
 

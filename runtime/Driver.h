@@ -37,6 +37,13 @@ struct BufferExtent {
 /// What a driver counted in one launch, such as `sectors`.
 using Counters = std::map<std::string, uint64_t>;
 
+/// Where on a GPU work goes.
+struct Queue {
+  int device = 0;
+  /// Null for the default stream.
+  void *stream = nullptr;
+};
+
 struct Launch {
   /// An axis of size 0 makes the launch do nothing.
   Grid grid = {1, 1, 1};
@@ -44,10 +51,7 @@ struct Launch {
   std::span<const uint64_t> arguments;
   /// Empty, or one for each parameter. Only checking targets read them.
   std::span<const BufferExtent> extents;
-  /// The device's queue; null for the default one.
-  void *stream = nullptr;
-  /// Which of the driver's devices runs it.
-  int device = 0;
+  Queue queue;
   /// If set, a driver that can count, as `sim` can, adds its counts here.
   Counters *counters = nullptr;
 };
@@ -79,6 +83,10 @@ struct DeviceProperties {
   int64_t computeUnits = 1;
   /// The most scratch or shared memory that a kernel may ask for.
   int64_t maxScratchBytes = 0;
+  /// For a GPU, the architecture to compile for, such as `sm_90`.
+  std::string architecture;
+  /// What else a GPU reports, under Triton's names, such as `mem_bus_width`.
+  std::map<std::string, int64_t> details;
 };
 
 struct BenchmarkOptions {
@@ -87,6 +95,8 @@ struct BenchmarkOptions {
   /// Runs before each launch, outside the timing; to restore inputs, say.
   std::function<void()> prepare;
 };
+
+class GpuDriver;
 
 /// Runs the kernels of one kind of target.
 class Driver {
@@ -97,29 +107,29 @@ public:
   virtual std::string_view getName() const = 0;
   /// Whether this machine has such a device.
   virtual bool isActive() const { return true; }
+  /// Null if its kernels run on the host's memory, and its launches block.
+  virtual GpuDriver *asGpu() { return nullptr; }
   virtual int getCurrentDevice() const { return 0; }
-  virtual void *getCurrentStream(int device) const { return nullptr; }
   /// Only a simulator's devices depend on the target's architecture.
   virtual Expected<DeviceProperties> getProperties(const Target &target,
                                                    int device) const = 0;
-  /// Whether kernels can use this address of the host's. A GPU's can, if it is
-  /// pinned.
-  virtual bool canReachHostMemory(uint64_t address, int device) const {
-    return true;
-  }
 
   virtual Expected<std::unique_ptr<Kernel>> load(Artifact artifact) = 0;
 
-  /// The seconds that each of several launches took, in ascending order. The
-  /// default reads the host's clock, which suits drivers whose launches block.
-  virtual Expected<std::vector<double>>
-  benchmark(const Kernel &kernel, const Launch &launch,
-            const BenchmarkOptions &options);
+  /// The seconds that each of several launches took, in ascending order.
+  Expected<std::vector<double>> benchmark(const Kernel &kernel,
+                                          const Launch &launch,
+                                          const BenchmarkOptions &options);
+
+protected:
+  /// The default reads the host's clock, which suits launches that block.
+  virtual Expected<double> timeLaunch(const Kernel &kernel,
+                                      const Launch &launch);
 };
 
 /// Adds a driver for the life of the process, unless its name is taken. The
-/// `cpu` driver is there from the start; `ref` and `sim` come with the
-/// compiler.
+/// drivers `cpu` and `cuda` are there from the start; `ref` and `sim` come with
+/// the compiler.
 void registerDriver(std::unique_ptr<Driver> driver);
 Expected<Driver *> findDriver(std::string_view name);
 std::vector<Driver *> getDrivers();

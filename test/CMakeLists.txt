@@ -5,6 +5,8 @@ add_custom_target(check-lit
   DEPENDS kernel-opt kernel-run kernel-translate
   USES_TERMINAL)
 
+add_subdirectory(cuda)
+
 find_package(GTest CONFIG QUIET)
 if(GTest_FOUND)
   add_subdirectory(unit EXCLUDE_FROM_ALL)

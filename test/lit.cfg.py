@@ -21,6 +21,7 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.build_dir, "bin"), config.llvm_tools_dir, config.environment["PATH"]]
 )
 config.substitutions.append(("%python", sys.executable))
+config.substitutions.append(("%libcuda", os.path.join(config.build_dir, "lib/libstand-in-cuda.so")))
 
 config.available_features.add(platform.machine())
 if config.sanitized:

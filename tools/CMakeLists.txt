@@ -3,7 +3,7 @@ tilewright_library(ToolSupport
   LINKS Tilewright::Compiler)
 
 tilewright_library(RunSupport
-  SOURCES run/Arguments.cpp run/Array.cpp run/Npy.cpp run/Values.cpp
+  SOURCES run/Arguments.cpp run/Array.cpp run/Mirror.cpp run/Npy.cpp run/Values.cpp
   LINKS Tilewright::Runtime)
 
 foreach(tool kernel-opt kernel-translate kernel-run)

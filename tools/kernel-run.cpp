@@ -1,6 +1,7 @@
 //===- kernel-run.cpp - Launches a kernel, and checks its results ---------===//
 
 #include "tilewright/tools/run/Arguments.h"
+#include "tilewright/tools/run/Mirror.h"
 #include "tilewright/tools/run/Npy.h"
 #include "tilewright/tools/run/Values.h"
 #include "tilewright/tools/support/Input.h"
@@ -200,11 +201,18 @@ static Status reportResults(const Plan &plan, Tolerance tolerance) {
   return writeOutputs(files);
 }
 
-static Status reportTime(const Kernel &kernel, const Launch &launch,
-                         std::function<void()> restore) {
-  Expected<Driver *> driver = findDriver(kernel.getArtifact().target.kind);
+static Status reportTime(Driver &driver, const Kernel &kernel,
+                         const Mirror &mirror,
+                         const std::function<void()> &restore) {
+  Status copied;
+  auto prepare = [&] {
+    restore();
+    if (copied.succeeded())
+      copied = mirror.copyToDevice();
+  };
   auto seconds =
-      (*driver)->benchmark(kernel, launch, {.prepare = std::move(restore)});
+      driver.benchmark(kernel, mirror.getLaunch(), {.prepare = prepare});
+  TILEWRIGHT_RETURN_IF_FAILED(copied);
   if (!seconds)
     return seconds.getError();
   return writeOutputs(
@@ -252,14 +260,16 @@ static Status run(int argc, char **argv) {
 
   std::function<void()> restore =
       request.time ? arguments->takeSnapshot() : nullptr;
-  Launch launch = arguments->getLaunch(*grid);
+  Driver &driver = **findDriver(artifact->target.kind);
+  Expected<Mirror> mirror = Mirror::create(driver, arguments->getLaunch(*grid));
+  if (!mirror)
+    return mirror.getError();
   explainFaults();
-  Status status = (*kernel)->launch(launch);
-  if (status.succeeded())
-    status = reportResults(*plan, request.tolerance);
-  if (status.succeeded() && request.time)
-    status = reportTime(**kernel, launch, std::move(restore));
-  return status;
+  TILEWRIGHT_RETURN_IF_FAILED((*kernel)->launch(mirror->getLaunch()));
+  TILEWRIGHT_RETURN_IF_FAILED(mirror->copyToHost());
+  TILEWRIGHT_RETURN_IF_FAILED(reportResults(*plan, request.tolerance));
+  return request.time ? reportTime(driver, **kernel, *mirror, restore)
+                      : Status();
 }
 
 int main(int argc, char **argv) {

@@ -1,6 +1,7 @@
 //===- Input.cpp - Reading IR and artifacts -------------------------------===//
 
 #include "tilewright/tools/support/Input.h"
+#include "tilewright/runtime/Driver.h"
 #include "tilewright/targets/Manifest.h"
 #include "tilewright/targets/Nesting.h"
 #include "tilewright/targets/Registration.h"
@@ -92,6 +93,15 @@ static std::string getEnvironment(StringRef name) {
   return llvm::sys::Process::GetEnv(name).value_or("");
 }
 
+/// That of the first GPU of this kind, if there is one.
+static std::string findArchitecture(const runtime::Target &target) {
+  Expected<runtime::Driver *> driver = runtime::findDriver(target.kind);
+  if (!driver || !(*driver)->asGpu())
+    return {};
+  Expected<runtime::DeviceProperties> gpu = (*driver)->getProperties(target, 0);
+  return gpu ? gpu->architecture : "";
+}
+
 /// An artifact is past the point where flags could change it.
 static Expected<Artifact> readArtifact(const MemoryBuffer &input,
                                        const CompileFlags &flags) {
@@ -145,6 +155,8 @@ CompileFlags::getArtifact(std::vector<std::string> keepStages) const {
                                          : runtime::Target::parse(targetName);
   if (!chosen)
     return chosen.getError();
+  if (chosen->architecture.empty())
+    chosen->architecture = findArchitecture(*chosen);
   return compile(*module, *chosen,
                  {kernel, parseOptions(options), std::move(keepStages),
                   getEnvironment("TILEWRIGHT_DUMP_DIR")});

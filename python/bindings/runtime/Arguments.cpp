@@ -1,6 +1,7 @@
 //===- Arguments.cpp - From Python values to a launch's slots -------------===//
 
 #include "tilewright/python/bindings/runtime/Arguments.h"
+#include "tilewright/runtime/GpuDriver.h"
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -318,14 +319,15 @@ void ArgumentPack::add(const Parameter &next, nb::handle value) {
   ++position;
 }
 
-void ArgumentPack::checkReachable(const runtime::Driver &driver, bool isOnGpu,
-                                  int device) const {
+void ArgumentPack::checkReachable(runtime::Driver &driver, int device) const {
   if (!obstacle.empty())
     fail(PyExc_ValueError, obstacle);
+  runtime::GpuDriver *gpu = driver.asGpu();
+  bool isOnGpu = gpu != nullptr;
   for (const Pointer &pointer : pointers) {
     uint64_t address = slots[pointer.slot];
     if ((pointer.residence == Residence::Gpu) == isOnGpu ||
-        (isOnGpu && (!address || driver.canReachHostMemory(address, device))))
+        (isOnGpu && (!address || gpu->canReachHostMemory(address, device))))
       continue;
     fail(PyExc_ValueError, kernelName, ": argument '",
          viewText(pointer.parameter->name), "' is in ",

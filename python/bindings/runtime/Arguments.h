@@ -80,8 +80,7 @@ public:
   /// Adds those hints to the key, and to the specialization.
   void addHints();
   /// Raises unless the driver's kernels can use every tensor.
-  void checkReachable(const runtime::Driver &driver, bool isOnGpu,
-                      int device) const;
+  void checkReachable(runtime::Driver &driver, int device) const;
 
 private:
   // Each returns the value's type if a specialization is wanted, else null.

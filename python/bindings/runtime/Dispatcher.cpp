@@ -16,6 +16,7 @@
 namespace tilewright::python {
 
 using namespace nb::literals;
+using runtime::Queue;
 
 namespace {
 /// The arguments of a vectorcall: positional ones, then one for each keyword.
@@ -170,7 +171,7 @@ static std::optional<Queue> findQueue(Residence residence) {
     return std::nullopt;
   nb::object queue = getCallbacks().findQueue(residence);
   avoidsGpu = queue.is_none();
-  return avoidsGpu ? std::nullopt : std::optional(Queue::read(queue));
+  return avoidsGpu ? std::nullopt : std::optional(readQueue(queue));
 }
 
 void Dispatcher::pack(BoundCall &call, ArgumentPack &arguments) const {

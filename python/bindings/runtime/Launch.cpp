@@ -10,6 +10,7 @@
 namespace tilewright::python {
 
 using namespace nb::literals;
+using runtime::Queue;
 
 runtime::Grid readGrid(std::string_view kernelName, nb::handle grid) {
   auto refuse = [&](nb::handle type) {
@@ -34,7 +35,7 @@ runtime::Grid readGrid(std::string_view kernelName, nb::handle grid) {
   return result;
 }
 
-Queue Queue::read(nb::handle pair) {
+Queue readQueue(nb::handle pair) {
   auto [device, stream] = nb::cast<std::pair<int, uintptr_t>>(pair);
   return {device, reinterpret_cast<void *>(stream)};
 }
@@ -49,7 +50,7 @@ LoadedKernel::LoadedKernel(const runtime::Artifact &artifact, bool prints,
       assumed(std::move(assumed)),
       checksAccesses(artifact.target.kind == "ref" ||
                      artifact.target.kind == "sim"),
-      isOnGpu(!checksAccesses && artifact.target.kind != "cpu"),
+
       prints(prints) {}
 
 void LoadedKernel::checkAssumptions(const ArgumentPack &arguments) const {
@@ -77,7 +78,7 @@ void LoadedKernel::checkAssumptions(const ArgumentPack &arguments) const {
 
 void LoadedKernel::launch(const runtime::Grid &grid,
                           const ArgumentPack &arguments, Queue queue) const {
-  arguments.checkReachable(*driver, isOnGpu, queue.device);
+  arguments.checkReachable(*driver, queue.device);
   std::vector<runtime::BufferExtent> extents;
   if (checksAccesses)
     extents = arguments.findExtents();
@@ -90,8 +91,8 @@ void LoadedKernel::launch(const runtime::Grid &grid,
   nb::object sink = nb::borrow(counterSink);
   {
     nb::gil_scoped_release release;
-    status = kernel->launch({grid, arguments.getSlots(), extents, queue.stream,
-                             queue.device, sink ? &counters : nullptr});
+    status = kernel->launch({grid, arguments.getSlots(), extents, queue,
+                             sink ? &counters : nullptr});
   }
   if (status.failed())
     fail(status);
@@ -108,8 +109,7 @@ static void launchWithValues(const LoadedKernel &kernel, nb::handle grid,
     arguments.add(nb::cast<const Parameter &>(parameters[index]),
                   values[index]);
   kernel.checkAssumptions(arguments);
-  kernel.launch(readGrid(kernel.getName(), grid), arguments,
-                Queue::read(queue));
+  kernel.launch(readGrid(kernel.getName(), grid), arguments, readQueue(queue));
 }
 
 void bindLaunch(nb::module_ &module) {

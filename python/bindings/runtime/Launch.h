@@ -10,14 +10,8 @@ namespace tilewright::python {
 /// Reads a sequence of one to three integers.
 runtime::Grid readGrid(std::string_view kernelName, nb::handle grid);
 
-/// Where on a GPU a launch goes.
-struct Queue {
-  int device = 0;
-  void *stream = nullptr;
-
-  /// Reads a pair of integers.
-  static Queue read(nb::handle pair);
-};
+/// Reads a pair of integers: the device and the stream.
+runtime::Queue readQueue(nb::handle pair);
 
 class LoadedKernel {
 public:
@@ -31,19 +25,21 @@ public:
   void checkAssumptions(const ArgumentPack &arguments) const;
   /// Lets other Python threads run meanwhile.
   void launch(const runtime::Grid &grid, const ArgumentPack &arguments,
-              Queue queue) const;
+              runtime::Queue queue) const;
 
 private:
   std::unique_ptr<runtime::Kernel> kernel;
   runtime::Driver *driver;
   std::vector<Hint> assumed;
   bool checksAccesses;
-  bool isOnGpu;
   bool prints;
 };
 
 /// Adds `LoadedKernel` and `Parameter`.
 void bindLaunch(nb::module_ &module);
+
+/// Adds what asks about devices, and `Event` and `DeviceBuffer`.
+void bindDevices(nb::module_ &module);
 
 /// Adds `Dispatcher`, and the methods that `kernel[grid](...)` goes through.
 void bindDispatcher(nb::module_ &module);

@@ -2,7 +2,6 @@
 
 #include "tilewright/python/bindings/runtime/Launch.h"
 #include "tilewright/runtime/DiskCache.h"
-#include "tilewright/runtime/cuda/Toolkit.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -62,24 +61,6 @@ static void bindDiskCache(nb::module_ &module) {
            [](const DiskCache &self, std::string_view key,
               const nb::bytes &value) { self.store(key, viewBytes(value)); });
   module.def("compiler_fingerprint", getCompilerFingerprint);
-}
-
-static void bindDevices(nb::module_ &module) {
-  module.def("target_identity", [](std::string_view name) {
-    return unwrap(Target::parse(name)).getIdentity();
-  });
-  module.def("find_cuda_program", [](const std::string &name) {
-    return unwrap(cuda::findProgram(name));
-  });
-  nb::class_<DeviceProperties>(module, "DeviceProperties")
-      .def_ro("name", &DeviceProperties::name)
-      .def_ro("compute_units", &DeviceProperties::computeUnits)
-      .def_ro("max_scratch_bytes", &DeviceProperties::maxScratchBytes);
-  module.def("device_properties", [](std::string_view name, int device) {
-    Target target = unwrap(Target::parse(name));
-    return unwrap(
-        unwrap(findDriver(target.kind))->getProperties(target, device));
-  });
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's signature.

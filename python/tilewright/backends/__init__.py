@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from .compiler import BaseBackend
+from .cuda import CudaDriver
 from .driver import DriverBase, HostDriver
 
 __all__ = ["Backend", "BaseBackend", "DriverBase", "backends"]
@@ -14,4 +15,4 @@ class Backend:
     driver: type[DriverBase]
 
 
-backends = {"cpu": Backend(BaseBackend, HostDriver)}
+backends = {"cpu": Backend(BaseBackend, HostDriver), "nvidia": Backend(BaseBackend, CudaDriver)}

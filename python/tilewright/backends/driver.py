@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import _runtime
-from ..testing import do_bench
+from ..testing.timing import do_bench_with, time_on_host
 from .compiler import GPUTarget
 
 
@@ -26,6 +26,7 @@ class DeviceUtils:
             # On a CPU these are nominal, for code that works out a GPU's occupancy.
             "max_num_regs": 65536,
             "warpSize": self._target.warp_size,
+            **properties.details,
         }
 
 
@@ -80,5 +81,5 @@ class HostDriver(DriverBase):
     def get_benchmarker(self) -> Callable[..., Any]:
         # An interpreter's speed says nothing, so it only has to show that a config runs.
         if self._target.name == "ref" or self._target.is_gpu:
-            return functools.partial(do_bench, warmup=0, rep=0)
-        return functools.partial(do_bench, warmup=5, rep=25)
+            return functools.partial(do_bench_with, time_on_host, warmup=0, rep=0)
+        return functools.partial(do_bench_with, time_on_host, warmup=5, rep=25)

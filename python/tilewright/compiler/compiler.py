@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from .. import knobs
+from .._runtime import Residence
 from ..backends.compiler import BaseBackend, GPUTarget, Options
 from ..runtime.cache import digest, disk_cache, triton_key
-from ..runtime.driver import driver
+from ..runtime.driver import compiling_for, driver
 from .kernel import CompiledKernel, LazyDict
 from .sources import ASTSource, IRSource
 from .stages import lower
@@ -24,9 +25,10 @@ def make_backend(target: GPUTarget | str) -> BaseBackend:
     """A CPU target without an architecture stands for the active one, if that is on the host."""
     if isinstance(target, str):
         return BaseBackend(GPUTarget.from_name(target))
-    active = driver.active.get_current_target()
-    is_open = target.backend == active.backend == "cpu" and not target.arch
-    return BaseBackend(active if is_open else target)
+    if target.backend != "cpu" or target.arch:
+        return BaseBackend(target)
+    active = driver.for_arguments(Residence.HOST).get_current_target()
+    return BaseBackend(active if active.backend == "cpu" else target)
 
 
 def _find_or_compile(
@@ -38,7 +40,12 @@ def _find_or_compile(
         if image := twin.kernel if twin else disk_cache().load(key):
             return image
     keep = ["tile", "ptx"] if isinstance(src, ASTSource) else ["all"]
-    image = lower(src.build(options), target, options, keep, dump_directory)
+    token = compiling_for.set(target)
+    try:
+        module = src.build(options)
+    finally:
+        compiling_for.reset(token)
+    image = lower(module, target, options, keep, dump_directory)
     if key:
         disk_cache().store(key, image)
     return image

@@ -7,10 +7,10 @@ from .context import primitive
 
 @primitive
 def current_target() -> Any:
-    """The active driver's `GPUTarget`; for a simulated one, the GPU's."""
-    from tilewright.runtime import driver  # It depends on this package.
+    """The kernel's `GPUTarget`, or else the active one; for a simulated one, the GPU's."""
+    from tilewright.runtime.driver import compiling_for, driver  # It depends on this package.
 
-    return driver.active.get_current_target().hardware
+    return (compiling_for.get() or driver.active.get_current_target()).hardware
 
 
 @primitive

@@ -100,6 +100,20 @@ def as_array(tensor: Any) -> Any:
     return tensor if isinstance(tensor, numpy.ndarray) else numpy.from_dlpack(tensor)
 
 
+def find_residence(values: Sequence[Any]) -> _runtime.Residence:
+    """Where a launch's tensors are, as the launcher would find."""
+
+    def leaves(value: Any) -> list[Any]:
+        if isinstance(value, tuple):
+            return [leaf for element in value for leaf in leaves(element)]
+        return [value.base if hasattr(value, "block_shape") else value]
+
+    try:
+        return _runtime.find_residence(leaves(tuple(values)))
+    except TypeError:
+        return _runtime.Residence.HOST  # The launch explains what is wrong with the tensor.
+
+
 def element_strides(tensor: Any) -> tuple[int, ...]:
     """A tensor's strides in elements, where NumPy counts bytes."""
     if hasattr(tensor, "stride"):

@@ -17,7 +17,7 @@ from .. import _runtime, knobs
 from ..compiler import compiler
 from ..compiler.errors import CompileTimeAssertionFailure
 from ..testing import do_bench as time_calls
-from .arguments import MockTensor, as_array
+from .arguments import MockTensor, as_array, find_residence
 from .cache import disk_cache, triton_key
 from .config import Config
 from .dependencies import Dependencies
@@ -101,6 +101,8 @@ class Autotuner(KernelInterface[Any]):
         self.configs = configs or [Config({})]
         self.cache: dict[tuple[Any, ...], Config] = {}
         self.nargs: Any = None
+        # Where the tensors were, of the launch that was tuned last.
+        self._residence = _runtime.Residence.NOWHERE
 
         self.reset_to_zero = list(reset_to_zero or ())
         self.restore_value = list(restore_value or ())
@@ -126,7 +128,7 @@ class Autotuner(KernelInterface[Any]):
 
     @property
     def do_bench(self) -> Callable[..., Any]:
-        return self._do_bench or driver.active.get_benchmarker()
+        return self._do_bench or driver.for_arguments(self._residence).get_benchmarker()
 
     @do_bench.setter
     def do_bench(self, function: Callable[..., Any]) -> None:
@@ -221,6 +223,7 @@ class Autotuner(KernelInterface[Any]):
     def _tune(self, key: tuple[Any, ...], args: Sequence[Any], kwargs: dict[str, Any]) -> None:
         start = time.perf_counter()
         self.nargs = named = self._name(args)
+        self._residence = find_residence([*args, *kwargs.values()])
         try:
             configs = self.prune_configs(kwargs)
             disk_key = self._make_disk_key(key, configs)
@@ -253,7 +256,11 @@ class Autotuner(KernelInterface[Any]):
         if not remembers or kernel is None:
             return None
         dependencies = Dependencies(
-            (_RESULTS_FORMAT, triton_key(), compiler.make_backend(kernel._get_target()).hash()),
+            (
+                _RESULTS_FORMAT,
+                triton_key(),
+                compiler.make_backend(kernel._get_target(self._residence)).hash(),
+            ),
             _runtime.device_properties("cpu", 0).compute_units,
             (kernel, key, tuple(tuple(config.all_kwargs().items()) for config in configs)),
         )

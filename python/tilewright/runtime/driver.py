@@ -3,36 +3,61 @@
 import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from .. import _runtime, knobs
+from .._runtime import Residence
+from ..backends.compiler import GPUTarget
+from ..backends.cuda import CudaDriver, torch_on_gpu
 from ..backends.driver import DriverBase, HostDriver
+
+# Set while the front end reads a kernel, which may ask about its target.
+compiling_for: ContextVar[GPUTarget | None] = ContextVar("compiling_for", default=None)
 
 
 @functools.cache
 def make_driver(target: str) -> DriverBase:
-    return HostDriver(target)
+    return CudaDriver(target) if target.partition(":")[0] == "cuda" else HostDriver(target)
 
 
 class DriverConfig:
-    """Holds the process's active driver."""
+    """Holds the process's active driver. Where none is named, a launch's tensors decide."""
 
     def __init__(self) -> None:
         self.chosen: DriverBase | None = None
+        self._has_used_gpu = False
+
+    @functools.cached_property
+    def _from_environment(self) -> DriverBase | None:
+        """Follows the environment as it is when first asked for."""
+        name = "ref" if knobs.runtime.interpret else knobs.runtime.target
+        return make_driver(name) if name else None
 
     @functools.cached_property
     def default(self) -> DriverBase:
-        """Follows the environment as it is when first asked for."""
-        return make_driver("ref" if knobs.runtime.interpret else knobs.runtime.target or "cpu")
+        return self._from_environment or make_driver("cuda" if CudaDriver.is_active() else "cpu")
 
     @property
     def active(self) -> DriverBase:
         return self.chosen or self.default
 
-    def for_arguments(self, residence: _runtime.Residence) -> DriverBase:
-        """The driver of a launch whose tensors are there."""
-        return self.active
+    @property
+    def gpu_in_use(self) -> CudaDriver | None:
+        """The driver of the GPU that is named, or that the program has used. It starts none."""
+        named = self.chosen or self._from_environment
+        found = named or (self.default if self._has_used_gpu or torch_on_gpu() else None)
+        return found if isinstance(found, CudaDriver) else None
 
-    def find_queue(self, residence: _runtime.Residence) -> tuple[int, int] | None:
+    def for_arguments(self, residence: Residence) -> DriverBase:
+        """The driver of a launch whose tensors are there."""
+        if named := self.chosen or self._from_environment:
+            return named
+        if residence is Residence.HOST:
+            return make_driver("cpu")
+        self._has_used_gpu = True
+        return self.default
+
+    def find_queue(self, residence: Residence) -> tuple[int, int] | None:
         return self.for_arguments(residence).get_queue()
 
     def set_active(self, driver: DriverBase | None) -> None:

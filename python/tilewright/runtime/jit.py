@@ -176,7 +176,7 @@ class JITFunction(SourceFunction, JITCallable, KernelInterface[T]):
             self.__name__, parameters, defaults, self._variants, self.pre_run_hooks
         )
 
-    def _get_target(self, residence: Residence = Residence.NOWHERE) -> GPUTarget:
+    def _get_target(self, residence: Residence) -> GPUTarget:
         return driver.for_arguments(residence).get_current_target()
 
     def _check_globals(self, watches: Iterable[Watch]) -> None:
@@ -250,7 +250,7 @@ class JITFunction(SourceFunction, JITCallable, KernelInterface[T]):
 class InterpretedFunction(JITFunction[T]):
     """A kernel that runs on the `ref` target, unless the program has chosen another."""
 
-    def _get_target(self, residence: Residence = Residence.NOWHERE) -> GPUTarget:
+    def _get_target(self, residence: Residence) -> GPUTarget:
         return super()._get_target(residence) if driver.chosen else GPUTarget.from_name("ref")
 
 

@@ -1,5 +1,6 @@
 """Timing a function."""
 
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -21,6 +22,83 @@ _SUMMARIES: dict[str, Callable[[list[float]], Any]] = {
 }
 
 
+# Takes a function, what to do before each call of it, and a budget in milliseconds. Gives the
+# milliseconds of at least one call.
+Timer = Callable[[Callable[[], object], Callable[[], None], float], list[float]]
+
+
+def time_on_host(
+    call: Callable[[], object], prepare: Callable[[], None], milliseconds: float
+) -> list[float]:
+    times: list[float] = []
+    end = time.perf_counter() + milliseconds / 1e3
+    while not times or time.perf_counter() < end:
+        prepare()
+        start = time.perf_counter()
+        call()
+        times.append((time.perf_counter() - start) * 1e3)
+    return times
+
+
+def _find_gpu() -> Any:
+    from ..runtime.driver import driver  # It depends on this module.
+
+    return driver.gpu_in_use
+
+
+def _time_where_work_runs(
+    call: Callable[[], object], prepare: Callable[[], None], milliseconds: float
+) -> list[float]:
+    timer: Timer = gpu.make_timer() if (gpu := _find_gpu()) else time_on_host
+    return timer(call, prepare, milliseconds)
+
+
+def _time_in_graph(
+    call: Callable[[], object], prepare: Callable[[], None], milliseconds: float
+) -> list[float]:
+    torch = sys.modules.get("torch")
+    if not (gpu := _find_gpu()) or not torch:
+        return _time_where_work_runs(call, prepare, milliseconds)
+    estimate = min(gpu.make_timer()(call, prepare, 0))
+    repeats = min(max(int(milliseconds / 10 / max(estimate, 1e-3)), 1), 1000)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        for _ in range(repeats):
+            prepare()
+            call()
+    return [each / repeats for each in gpu.make_timer()(graph.replay, lambda: None, milliseconds)]
+
+
+def do_bench_with(
+    timer: Timer,
+    fn: Callable[[], object],
+    warmup: float = 25,
+    rep: float = 100,
+    grad_to_none: Iterable[Any] | None = None,
+    quantiles: Sequence[float] | None = None,
+    return_mode: str = "mean",
+) -> Any:
+    """`do_bench`, by a given timer."""
+    if return_mode not in _SUMMARIES:
+        raise ValueError(f"return_mode must be one of {list(_SUMMARIES)}, not {return_mode!r}")
+    if not all(0 <= fraction <= 1 for fraction in quantiles or ()):
+        raise ValueError(f"quantiles must lie between 0 and 1, but are {quantiles}")
+    tensors = list(grad_to_none or ())
+
+    def drop_gradients() -> None:
+        for tensor in tensors:
+            tensor.grad = None
+
+    if warmup > 0:
+        fn()  # It may compile, which should not use up the warm-up.
+    timer(fn, drop_gradients, warmup)
+    times = timer(fn, drop_gradients, rep)
+    if quantiles is None:
+        return _SUMMARIES[return_mode](times)
+    times.sort()
+    values = [_quantile(times, fraction) for fraction in quantiles]
+    return values[0] if len(values) == 1 else values
+
+
 def do_bench(
     fn: Callable[[], object],
     warmup: float = 25,
@@ -29,37 +107,17 @@ def do_bench(
     quantiles: Sequence[float] | None = None,
     return_mode: str = "mean",
 ) -> Any:
-    """The milliseconds that a call of `fn` takes, with caches as the call before left them.
+    """The milliseconds that a call of `fn` takes.
 
     Calls it for `warmup` milliseconds and then times it for `rep`, at least once each. Returns
     the `quantiles`, or else the summary that `return_mode` names: min, max, mean, median or all.
+
+    Once the program has used a GPU, calls are timed by its events, with its cache emptied. On the
+    host, caches stay as the call before left them.
     """
-    if return_mode not in _SUMMARIES:
-        raise ValueError(f"return_mode must be one of {list(_SUMMARIES)}, not {return_mode!r}")
-    if not all(0 <= fraction <= 1 for fraction in quantiles or ()):
-        raise ValueError(f"quantiles must lie between 0 and 1, but are {quantiles}")
-    tensors = list(grad_to_none or ())
-
-    def time_calls(milliseconds: float) -> list[float]:
-        times: list[float] = []
-        end = time.perf_counter() + milliseconds / 1e3
-        while not times or time.perf_counter() < end:
-            for tensor in tensors:
-                tensor.grad = None
-            start = time.perf_counter()
-            fn()
-            times.append((time.perf_counter() - start) * 1e3)
-        return times
-
-    if warmup > 0:
-        fn()  # It may compile, which should not use up the warm-up.
-    time_calls(warmup)
-    times = time_calls(rep)
-    if quantiles is None:
-        return _SUMMARIES[return_mode](times)
-    times.sort()
-    values = [_quantile(times, fraction) for fraction in quantiles]
-    return values[0] if len(values) == 1 else values
+    return do_bench_with(
+        _time_where_work_runs, fn, warmup, rep, grad_to_none, quantiles, return_mode
+    )
 
 
 def do_bench_cudagraph(
@@ -69,5 +127,6 @@ def do_bench_cudagraph(
     quantiles: Sequence[float] | None = None,
     return_mode: str = "mean",
 ) -> Any:
-    """`do_bench` with a short warm-up: on the host there is no graph to capture."""
-    return do_bench(fn, rep / 4, rep, grad_to_none, quantiles, return_mode)
+    """`do_bench` with a short warm-up. On a GPU it replays many calls as one of PyTorch's graphs,
+    which leaves out the cost of launching."""
+    return do_bench_with(_time_in_graph, fn, rep / 4, rep, grad_to_none, quantiles, return_mode)

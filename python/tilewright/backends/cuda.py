@@ -1,0 +1,94 @@
+"""NVIDIA GPUs, as Python code sees them."""
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from .. import _runtime
+from ..testing.timing import Timer, do_bench_with
+from .compiler import GPUTarget
+from .driver import DeviceUtils, DriverBase
+
+
+def torch_on_gpu() -> Any:
+    """PyTorch, if the program has used a GPU through it; else None."""
+    cuda = getattr(torch := sys.modules.get("torch"), "cuda", None)
+    return torch if cuda and cuda.is_initialized() else None
+
+
+@functools.cache
+def _target_of(device: int) -> GPUTarget:
+    return GPUTarget.from_name(f"cuda:{_runtime.device_properties('cuda', device).architecture}")
+
+
+class CudaDriver(DriverBase):
+    """Launches go to PyTorch's current device and stream. Without PyTorch, they go to the default
+    stream of the thread's current context."""
+
+    def __init__(self, target: str = "cuda") -> None:
+        self._target = GPUTarget.from_name(target)
+        self.utils = DeviceUtils(self._target)
+
+    @classmethod
+    def is_active(cls) -> bool:
+        return _runtime.has_device("cuda")
+
+    def get_current_target(self) -> GPUTarget:
+        return self._target if self._target.arch else _target_of(self.get_current_device())
+
+    def get_current_device(self) -> int:
+        return self.get_queue()[0]
+
+    def get_current_stream(self, device: int | None = None) -> int:
+        if device is None or not (torch := torch_on_gpu()):
+            return self.get_queue()[1]
+        return int(torch._C._cuda_getCurrentRawStream(device))
+
+    def get_queue(self) -> tuple[int, int]:
+        if not (torch := torch_on_gpu()):
+            return _runtime.current_device("cuda"), 0
+        # The public functions take several microseconds.
+        device = torch._C._cuda_getDevice()
+        return device, torch._C._cuda_getCurrentRawStream(device)
+
+    def get_active_torch_device(self) -> Any:
+        import torch
+
+        return torch.device("cuda", self.get_current_device())
+
+    def get_device_interface(self) -> Any:
+        import torch
+
+        return torch.cuda
+
+    def get_benchmarker(self) -> Callable[..., Any]:
+        return functools.partial(do_bench_with, self.make_timer(), warmup=5, rep=25)
+
+    def make_timer(self) -> Timer:
+        """Times calls between events, each with the GPU's cache emptied first."""
+        device, stream = queue = self.get_queue()
+        cache_bytes = self.utils.get_device_properties(device)["l2_cache_bytes"]
+
+        def time_calls(
+            call: Callable[[], object], prepare: Callable[[], None], milliseconds: float
+        ) -> list[float]:
+            # Clearing this also keeps the GPU busy while the host prepares the launch.
+            filler = _runtime.allocate("cuda", device, 4 * cache_bytes)
+            first = _runtime.record_event("cuda", queue)
+            times: list[float] = []
+            batch = 1
+            while batch > 0:
+                pairs = []
+                for _ in range(batch):
+                    prepare()
+                    filler.clear(stream)
+                    start = _runtime.record_event("cuda", queue)
+                    call()
+                    pairs.append((start, _runtime.record_event("cuda", queue)))
+                spent = max(pairs[-1][1].seconds_since(first) * 1e3, 1e-3)
+                times += [end.seconds_since(start) * 1e3 for start, end in pairs]
+                batch = min(int((milliseconds / spent - 1) * len(times)), 1000)
+            return times
+
+        return time_calls

@@ -1,0 +1,65 @@
+//===- GpuDriver.h - What drivers of GPUs add -------------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_RUNTIME_GPUDRIVER_H
+#define TILEWRIGHT_RUNTIME_GPUDRIVER_H
+
+#include "tilewright/runtime/Driver.h"
+
+/// Returns from the enclosing function if `expression` is a failed `Status`.
+#define TILEWRIGHT_RETURN_IF_FAILED(expression)                                \
+  do {                                                                         \
+    if (::tilewright::runtime::Status status_ = (expression);                  \
+        status_.failed())                                                      \
+      return status_;                                                          \
+  } while (false)
+
+namespace tilewright::runtime {
+
+/// A point in a stream, whose time the device notes as it passes.
+class Event {
+public:
+  virtual ~Event();
+
+  /// Does not wait.
+  virtual Expected<bool> hasPassed() const = 0;
+  /// Waits for this event. `start` is an earlier one of the same device.
+  virtual Expected<double> getSecondsSince(const Event &start) const = 0;
+};
+
+/// Memory on a device.
+class DeviceBuffer {
+public:
+  virtual ~DeviceBuffer();
+
+  virtual uint64_t getAddress() const = 0;
+  /// These two copy the whole buffer, in order with the default stream.
+  virtual Status write(const void *source) = 0;
+  virtual Status read(void *destination) const = 0;
+  /// Has `stream` fill it with zeros, and does not wait.
+  virtual Status clear(void *stream) = 0;
+};
+
+/// A driver whose launches are only queued. A kernel's fault is reported by
+/// some later call.
+class GpuDriver : public Driver {
+public:
+  GpuDriver *asGpu() final { return this; }
+
+  /// Whether kernels can use this address of the host's: whether it is pinned.
+  virtual bool canReachHostMemory(uint64_t address, int device) const = 0;
+  virtual Expected<std::unique_ptr<DeviceBuffer>> allocate(int device,
+                                                           size_t bytes) = 0;
+
+  /// Whether work goes into a graph. Such a stream cannot be timed or awaited.
+  virtual Expected<bool> isCapturing(Queue queue) const = 0;
+  virtual Expected<std::unique_ptr<Event>> recordEvent(Queue queue) = 0;
+  virtual Status synchronize(Queue queue) = 0;
+
+protected:
+  /// Between two events.
+  Expected<double> timeLaunch(const Kernel &kernel, const Launch &launch) final;
+};
+
+} // namespace tilewright::runtime
+
+#endif // TILEWRIGHT_RUNTIME_GPUDRIVER_H

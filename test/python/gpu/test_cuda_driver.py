@@ -1,0 +1,120 @@
+"""Launches from Python through the CUDA driver, against the stand-in for NVIDIA's library."""
+
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from tilewright import _runtime
+
+STAND_IN = Path(_runtime.__file__).parents[2] / "lib/libstand-in-cuda.so"
+
+PRELUDE = """
+import os, sys, threading
+from types import SimpleNamespace
+import numpy as np
+import pytest
+import triton
+import triton.language as tl
+
+class OnGpu:
+    device, dtype = "cuda:0", "float32"
+    def __init__(self, size=64):
+        self.array = np.arange(size, dtype=np.float32)
+    def data_ptr(self):
+        return self.array.ctypes.data
+
+@triton.jit
+def scale(x, factor, BLOCK: tl.constexpr = 64):
+    at = x + tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(at, tl.load(at) * factor + tl.target_info.is_cuda())
+
+def play_torch(device, stream):
+    sys.modules["torch"] = SimpleNamespace(
+        cuda=SimpleNamespace(is_initialized=lambda: True),
+        _C=SimpleNamespace(_cuda_getDevice=lambda: device, _cuda_getCurrentRawStream=lambda d: stream + d),
+    )
+"""
+
+
+@pytest.fixture
+def run(run_script):
+    """The library is loaded once in a process, so each test has its own."""
+    return lambda body, **variables: run_script(
+        PRELUDE + textwrap.dedent(body),
+        **{"TILEWRIGHT_LIBCUDA": STAND_IN, "TILEWRIGHT_TARGET": ""} | variables,
+    )
+
+
+def test_tensors_choose_the_target(run):
+    run("""
+        kernel = scale[(2,)](x := OnGpu(128), 3.0)
+        assert kernel.metadata.target.name == "cuda:sm_90" and 0 < kernel.n_regs < 32
+        assert x.array.tolist() == [3 * i + 1 for i in range(128)]
+        assert ".target sm_90a" in kernel.asm["ptx"] and "STG" in kernel.asm["sass"]
+        assert scale[(1,)](y := np.ones(64, np.float32), 3.0).metadata.target.name == "cpu"
+        assert y.tolist() == [3] * 64
+
+        thread = threading.Thread(target=scale[(1,)], args=(x, 0.0))
+        thread.start(), thread.join()
+        assert x.array[:64].tolist() == [1] * 64
+    """)
+
+
+def test_launches_follow_the_current_device_and_stream(run):
+    body = """
+        for device, arch in (0, 90), (1, 86), (0, 90):
+            play_torch(device, 70)
+            assert (kernel := scale[(1,)](OnGpu(), 2.0)).metadata.target.arch == arch
+        kernel[(1,)](OnGpu(), 2.0, 64, stream=5)
+    """
+    lines = run(body, STAND_IN_DEVICES="90 86", STAND_IN_LOG=1).stdout.splitlines()
+    places = [(0, 70), (1, 71), (0, 70), (0, 5)]
+    assert lines == [f"scale on device {device} in stream {stream}" for device, stream in places]
+
+
+def test_host_tensor_is_refused_unless_it_is_pinned(run):
+    body = """
+        x = np.ones(64, np.float32)
+        with pytest.raises(ValueError, match="scale: argument 'x' is in the host's.*to the GPU"):
+            scale[(1,)](x, 2.0)
+        os.environ["STAND_IN_PINNED"] = "1"
+        scale[(1,)](x, 2.0)
+        assert x.tolist() == [3] * 64
+    """
+    run(body, TILEWRIGHT_TARGET="cuda")
+
+
+def test_first_launch_can_be_captured_but_not_timed(run):
+    run("""
+        play_torch(0, 9)
+        os.environ["STAND_IN_CAPTURE"] = "9"
+        scale[(1,)](x := OnGpu(), 2.0)
+        assert x.array[1] == 1
+        with pytest.raises(RuntimeError, match="while a graph captures it"):
+            triton.testing.do_bench(lambda: scale[(1,)](x, 2.0))
+    """)
+
+
+def test_benchmarks_and_tuning_use_events(run):
+    run("""
+        configs = [triton.Config({"BLOCK": 32}), triton.Config({"BLOCK": 64}, num_warps=64)]
+        (tuned := triton.autotune(configs, key=[])(scale))[(1,)](x := OnGpu(), 0.0)
+        assert tuned.best_config is configs[0] and x.array[:33].tolist() == [1] * 32 + [32]
+        assert triton.testing.do_bench(lambda: scale[(1,)](x, 1.0), 1, 1) > 0
+        os.environ["STAND_IN_FAIL"] = "cuEventRecord"
+        with pytest.raises(RuntimeError, match="cuEventRecord failed"):
+            triton.testing.do_bench(lambda: None)
+    """)
+
+
+def test_failed_assertion_is_raised_by_a_later_call(run):
+    run("""
+        @triton.jit(debug=True)
+        def fails(x):
+            tl.device_assert(tl.load(x) > 0, "not positive")
+
+        fails[(1,)](OnGpu())
+        with pytest.raises(AssertionError, match="CUDA_ERROR_ASSERT"):
+            fails[(1,)](OnGpu())
+    """)
