@@ -32,7 +32,9 @@ def scale(x, factor, BLOCK: tl.constexpr = 64):
 def play_torch(device, stream):
     sys.modules["torch"] = SimpleNamespace(
         cuda=SimpleNamespace(is_initialized=lambda: True),
-        _C=SimpleNamespace(_cuda_getDevice=lambda: device, _cuda_getCurrentRawStream=lambda d: stream + d),
+        _C=SimpleNamespace(
+            _cuda_getDevice=lambda: device, _cuda_getCurrentRawStream=lambda d: stream + d
+        ),
     )
 """
 

@@ -52,7 +52,7 @@ def test_launch_is_counted():
 
 
 def test_faults_and_assertions_are_raised():
-    with pytest.raises(simulator.Fault, match="test_targets.py") as caught:
+    with pytest.raises(simulator.Fault, match=r"test_targets\.py") as caught:
         copy[(1,)](np.zeros(500, np.float32), aligned(512))
     assert caught.value.kind == "out-of-bounds"
     with pytest.raises(DeviceAssertionError, match="negative"):
@@ -87,7 +87,7 @@ def test_resources_run_out():
         b = tl.load(x + depth[:, None] * 32 + rows)
         tl.store(x + rows[:, None] * 32 + rows, tl.dot(a, b))
 
-    with pytest.raises(OutOfResources, match="shared memory.*limit is 166912"):
+    with pytest.raises(OutOfResources, match=r"shared memory.*limit is 166912"):
         product[(1,)](np.zeros(65536, np.float16), num_warps=16)
     with pytest.raises(OutOfResources, match="threads"):
         copy[(1,)](aligned(512), aligned(512), num_warps=64)
