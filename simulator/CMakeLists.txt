@@ -2,11 +2,15 @@ set(engine Accesses Barriers Block BlockOrder Builder Code Combiner Exchange Flo
     Grid Integers Matrix Mbarriers Ordering Printing Races Shadow Transfers Warp Warpgroups)
 set(ptx Arithmetic Bits BulkCopies Control Conversions Lexer Lowering Matrices Memory Modifiers
     Operands Parser Synchronization Types WarpOperations Wgmma Wmma)
-foreach(part engine ptx)
+set(amdgpu Call FloatIntrinsics IntegerIntrinsics LaneIntrinsics MatrixCores MemoryIntrinsics
+    MemoryOperators Operators Scalars SystemIntrinsics Translator)
+foreach(part engine ptx amdgpu)
   list(TRANSFORM ${part} REPLACE .+ internal/${part}/\\0.cpp)
 endforeach()
 
-tilewright_library(Simulator NO_MLIR SOURCES Simulator.cpp TensorMap.cpp ${engine} ${ptx})
+tilewright_library(Simulator NO_MLIR
+  SOURCES Simulator.cpp TensorMap.cpp ${engine} ${ptx} ${amdgpu}
+  LINKS LLVM)
 # Rows of registers are read as whatever type an instruction needs.
 target_compile_options(TilewrightSimulator PRIVATE -O2 -fno-strict-aliasing -fno-math-errno
                        -ffp-contract=off)

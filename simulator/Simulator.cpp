@@ -2,6 +2,7 @@
 
 #include "tilewright/simulator/Simulator.h"
 
+#include "tilewright/simulator/internal/amdgpu/Amdgpu.h"
 #include "tilewright/simulator/internal/engine/Grid.h"
 #include "tilewright/simulator/internal/ptx/Ptx.h"
 
@@ -43,8 +44,9 @@ Result<Program> Program::load(std::string_view text, std::string_view entry,
     auto code = std::make_shared<Code>();
     code->architecture = Architecture::parse(arch);
     if (code->architecture.isAmd)
-      fail(FaultKind::Unsupported, "AMDGPU code is not supported");
-    ptx::load(*code, text, entry);
+      amdgpu::load(*code, text, entry);
+    else
+      ptx::load(*code, text, entry);
     return Program(std::move(code));
   });
 }

@@ -251,6 +251,14 @@ void tilewright::simulator::emitFence(Builder &builder) {
   });
 }
 
+void tilewright::simulator::emitClockRead(Builder &builder, Value result) {
+  builder.act([row = builder.place(result)](Warp &warp, Mask lanes) {
+    uint64_t now = warp.block->grid->clock += 64;
+    for (unsigned lane : Lanes{lanes})
+      warp.write(row, lane, now);
+  });
+}
+
 void tilewright::simulator::emitAsyncCopy(Builder &builder, const Address &to,
                                           const Address &from, unsigned size,
                                           unsigned alignment) {

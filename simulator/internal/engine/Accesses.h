@@ -56,6 +56,8 @@ void emitAtomic(Builder &builder, const Access &access, Combiner combiner,
                 std::span<const Value> results, std::span<const Value> operands,
                 std::span<const Value> expected = {});
 void emitFence(Builder &builder);
+/// Gives `result` a time that is later at each reading.
+void emitClockRead(Builder &builder, Value result);
 
 /// Starts copying `size` bytes a lane, in `Queue::Copy`.
 void emitAsyncCopy(Builder &builder, const Address &to, const Address &from,

@@ -34,6 +34,7 @@ void Block::start(uint32_t number) {
   mbarriers.reset();
   warpgroups.reset();
   tensorMapFences.clear();
+  messages.clear();
 }
 
 void Block::signal() {

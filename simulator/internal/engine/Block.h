@@ -52,6 +52,8 @@ public:
   Warpgroups warpgroups{*this};
   /// When each tensor map in global memory was last acquired.
   std::unordered_map<uint64_t, uint64_t> tensorMapFences;
+  /// What each of AMD's threads has yet to finish printing.
+  std::unordered_map<unsigned, std::string> messages;
 
   /// For the instruction that is running.
   Footprint scratch;

@@ -29,6 +29,10 @@ uint32_t Builder::addToFrame(uint64_t bytes, uint64_t alignment) {
 }
 
 void Builder::finish() {
+  if (dynamicShared)
+    code.constants.emplace_back(
+        place(*dynamicShared),
+        uint32_t(code.addVariable(Space::Shared, 0, dynamicAlignment)));
   for (Instruction &instruction : code.instructions)
     if (instruction.kind == Kind::Branch)
       instruction.immediate = labels[instruction.immediate];
@@ -112,6 +116,13 @@ Value Builder::getSpecial(Special special) {
   if (!row)
     row = {allocate(/*isWide=*/false), false};
   return {Value::Kind::Register, 32, row.offset};
+}
+
+Value Builder::getDynamicShared(uint64_t alignment) {
+  if (!dynamicShared)
+    dynamicShared = makeRegister(32, /*crossesCalls=*/true);
+  dynamicAlignment = std::max(dynamicAlignment, alignment);
+  return *dynamicShared;
 }
 
 Value Builder::getParameter(uint32_t offset, unsigned bytes) {

@@ -68,6 +68,8 @@ public:
   Value makeRegister(unsigned bits, bool crossesCalls = false);
   Value makeTemporary(unsigned bits);
   Value getSpecial(Special special);
+  /// The offset of dynamic shared memory, which follows all static variables.
+  Value getDynamicShared(uint64_t alignment);
   Value getParameter(uint32_t offset, unsigned bytes);
   Row place(Value value);
   std::vector<Row> place(std::span<const Value> values);
@@ -148,6 +150,8 @@ private:
   /// Narrow, then wide.
   std::array<Pool, 2> temporaries;
   std::array<std::unordered_map<uint64_t, uint32_t>, 2> constants;
+  std::optional<Value> dynamicShared;
+  uint64_t dynamicAlignment = 16;
   std::vector<uint32_t> labels;
   std::map<std::pair<std::string_view, uint32_t>, uint32_t> lines;
 };

@@ -19,11 +19,12 @@ static uint64_t combineFloats(const Combiner &how, uint64_t old,
   double a = flush(decodeFloat(how.format, old));
   double b = flush(decodeFloat(how.format, operand));
   bool isLess = a < b || (a == b && std::signbit(a));
-  double result = how.op == Op::FloatAdd                                ? a + b
-                  : how.op == Op::FloatSubtract                         ? a - b
-                  : std::isnan(a)                                       ? b
-                  : std::isnan(b) || isLess == (how.op == Op::FloatMin) ? a
-                                                                        : b;
+  bool wantsLess = how.op == Op::FloatMin || how.op == Op::FloatMinOrNan;
+  double result = isLess == wantsLess ? a : b;
+  if (how.op == Op::FloatAdd || how.op == Op::FloatSubtract)
+    result = how.op == Op::FloatAdd ? a + b : a - b;
+  else if (std::isunordered(a, b))
+    result = how.op >= Op::FloatMinOrNan ? NAN : std::fmin(a, b);
   return Encoding{how.format}.encode(flush(result));
 }
 

@@ -27,6 +27,8 @@ struct Combiner {
     FloatSubtract,
     FloatMin,
     FloatMax,
+    FloatMinOrNan,
+    FloatMaxOrNan,
   };
   Op op = Op::Exchange;
   /// Of one element.

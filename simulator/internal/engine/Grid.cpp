@@ -60,6 +60,16 @@ Grid::Grid(const Code &code, const Launch &launch)
   addWindow(Space::Constant, code.constantData.data(),
             code.constantData.size());
   addWindow(Space::Static, staticData.data(), staticData.size());
+  if (!code.architecture.isAmd)
+    return;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    record.packetThreads[axis] = record.threads[axis] = launch.threads[axis];
+    record.gridThreads[axis] = launch.grid[axis] * launch.threads[axis];
+  }
+  record.blocks = launch.grid;
+  record.sharedBytes = sharedBytes;
+  addWindow(Space::Parameter, &record, sizeof(record));
+  regions.back().begin += LaunchRecord::offset;
 }
 
 Dim3 Grid::locate(uint32_t block) const {

@@ -27,6 +27,24 @@ struct Role {
   uint32_t site;
 };
 
+/// What AMD's code reads of its launch: a dispatch packet, and from `blocks` on
+/// the hidden arguments of code object version 5.
+struct LaunchRecord {
+  /// Among the parameters, far past the kernel's own.
+  static constexpr uint32_t offset = 1 << 16;
+
+  uint16_t header = 0, axes = 3;
+  std::array<uint16_t, 4> packetThreads = {};
+  Dim3 gridThreads = {};
+  uint32_t localBytes = 0, sharedBytes = 0;
+  std::array<uint8_t, 32> restOfPacket = {};
+  Dim3 blocks = {};
+  std::array<uint16_t, 3> threads = {};
+  std::array<uint8_t, 46> remaindersAndOffsets = {};
+  uint16_t hiddenAxes = 3;
+  std::array<uint8_t, 190> pointers = {};
+};
+
 /// Runs one block at a time. When all that have started are waiting on memory
 /// it starts another, so a block may wait for any other.
 class Grid {
@@ -66,6 +84,7 @@ private:
   uint64_t blocks = 1;
   uint64_t randomState;
   std::vector<uint8_t> staticData;
+  LaunchRecord record;
 };
 
 } // namespace tilewright::simulator

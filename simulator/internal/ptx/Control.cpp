@@ -62,11 +62,7 @@ std::optional<Value> ptx::readSpecialRegister(Lowering &l,
   if (!name.starts_with("%clock") && !name.starts_with("%globaltimer"))
     return std::nullopt;
   Value time = l.makeTemporary(64);
-  l.act([row = l.place(time)](Warp &warp, Mask lanes) {
-    uint64_t now = warp.block->grid->clock += 64;
-    for (unsigned lane : Lanes{lanes})
-      warp.write(row, lane, now);
-  });
+  emitClockRead(l, time);
   return name.ends_with("_hi") ? l.extract(time, 32, 32) : time;
 }
 

@@ -69,13 +69,8 @@ void Lowering::initialize(uint32_t index) {
 
 Value Lowering::getOffset(uint32_t index) {
   const Variable &variable = module.variables[index];
-  if (variable.space == Space::Shared && variable.isExternal) {
-    // It follows the static variables, which are not all known yet.
-    if (!dynamicShared)
-      dynamicShared = makeRegister(32, /*crossesCalls=*/true);
-    dynamicAlignment = std::max(dynamicAlignment, variable.alignment);
-    return *dynamicShared;
-  }
+  if (variable.space == Space::Shared && variable.isExternal)
+    return getDynamicShared(variable.alignment);
   uint64_t address = placeVariable(index);
   if (variable.space == Space::Static)
     return constant(address, 64);
@@ -290,10 +285,6 @@ void Lowering::lowerKernel(const Routine &kernel) {
   addFunction();
   for (size_t i = 0; i < routines.size(); ++i)
     lowerRoutine(*routines[i], i);
-  if (dynamicShared)
-    code.constants.emplace_back(
-        place(*dynamicShared),
-        uint32_t(code.addVariable(Space::Shared, 0, dynamicAlignment)));
   finish();
 }
 

@@ -161,8 +161,7 @@ private:
   std::unordered_map<uint32_t, uint64_t> addresses;
   std::vector<uint32_t> uninitialized;
   std::vector<const Routine *> routines;
-  std::optional<Value> carry, dynamicShared;
-  uint64_t dynamicAlignment = 16;
+  std::optional<Value> carry;
   std::pair<uint32_t, uint32_t> lastLocation;
   uint32_t lastLine = 0;
 };

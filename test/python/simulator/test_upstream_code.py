@@ -1,0 +1,59 @@
+"""The simulator computes right answers from upstream Triton's code, and needs each barrier in it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+PEER = Path(sys.prefix, "peer")
+pytestmark = pytest.mark.skipif(not PEER.exists(), reason="utils/setup --dev installs upstream")
+
+
+def run_upstream(script, *args, cache):
+    paths = [PEER, HERE.parents[2] / "benchmarks" / "corpus", os.environ.get("PYTHONPATH", "")]
+    result = subprocess.run(
+        [sys.executable, HERE / "upstream" / script, *args],
+        env=os.environ
+        | {"PYTHONPATH": os.pathsep.join(map(str, paths)), "TRITON_CACHE_DIR": str(cache)},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("arch", "names"),
+    [
+        ("sm_89", "dots lanes lock math printing matmul_i8 argmax"),
+        ("sm_90", "dots descriptors descriptor_f16 attention_bf16"),
+        ("gfx942", "dots lanes lock math printing matmul_bf16 softmax"),
+        ("gfx950", "dots lanes"),
+        ("gfx1100", "dots lanes matmul_i8 layer_norm"),
+    ],
+    ids=lambda text: text.split()[0],
+)
+def test_results(arch, names, tmp_path):
+    lines = run_upstream("features.py", arch, *names.split(), cache=tmp_path)
+    assert lines == [f"ok {name}" for name in names.split()]
+
+
+# The pipeline's first two stages are different buffers, and nothing has read either yet.
+BETWEEN_FIRST_COPIES = "survives matmul_kernel {}: cp.async, bar.sync, cp.async"
+# The wait has seen the last reader of the buffer finish, which is one product of all four warps.
+# With eight warps the other warpgroup may still be reading, and the same deletion is reported.
+AFTER_OWN_PRODUCT = "{} matmul_kernel {}: wgmma.wait_group, bar.sync, cp.async"
+
+
+@pytest.mark.parametrize("arch", ["sm_80", "sm_90"])
+def test_every_deleted_barrier_or_wait_is_reported_or_harmless(arch, tmp_path):
+    verdicts = run_upstream("mutate.py", arch, cache=tmp_path)
+    harmless = [BETWEEN_FIRST_COPIES.format(threads) for threads in (128, 256)]
+    if arch == "sm_90":
+        harmless.append(AFTER_OWN_PRODUCT.format("survives", 128))
+        assert AFTER_OWN_PRODUCT.format("reported", 256) in verdicts
+    assert sorted(line for line in verdicts if not line.startswith("reported")) == sorted(harmless)
+    assert len(verdicts) > 20
