@@ -15,3 +15,10 @@ else()
     COMMAND ${CMAKE_COMMAND} -E echo "Install GoogleTest (libgtest-dev), and run cmake again"
     COMMAND ${CMAKE_COMMAND} -E false)
 endif()
+
+option(TILEWRIGHT_FUZZ "Build simulator-fuzzer, with libFuzzer" OFF)
+if(TILEWRIGHT_FUZZ)
+  target_compile_options(TilewrightSimulator PRIVATE -fsanitize=fuzzer-no-link)
+  add_executable(simulator-fuzzer fuzz/SimulatorFuzzer.cpp)
+  target_link_libraries(simulator-fuzzer PRIVATE Tilewright::Simulator -fsanitize=fuzzer)
+endif()

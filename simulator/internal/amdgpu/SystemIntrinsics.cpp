@@ -66,16 +66,23 @@ static Values readClock(const Call &call) {
   return results;
 }
 
+/// The key in `Block::messages` of what a block has written to standard error.
+static constexpr unsigned standardError = ~0U;
+
 static Values emitTrap(const Call &call) {
   call.out.act([](Warp &warp, Mask lanes) {
-    warp.fail(FaultKind::Trap, std::countr_zero(lanes), "the kernel trapped");
+    // A failed assertion has said why, on standard error.
+    std::string reason = warp.block->messages[standardError];
+    reason = reason.substr(0, reason.find('\n'));
+    warp.fail(FaultKind::Trap, std::countr_zero(lanes),
+              reason.empty() ? "the kernel trapped" : reason);
   });
   return {};
 }
 
 /// A message is a word that names the stream, a format, and its arguments. Each
 /// is padded to 8 bytes.
-static void printMessage(Grid &grid, std::string_view message) {
+static void printMessage(Block &block, std::string_view message) {
   auto take = [&](size_t bytes) {
     std::string_view taken = message.substr(0, bytes);
     message.remove_prefix(std::min<size_t>(alignUp(bytes, 8), message.size()));
@@ -90,9 +97,13 @@ static void printMessage(Grid &grid, std::string_view message) {
     size_t length = std::min(message.find('\0'), message.size());
     return std::string(take(length + 1).substr(0, length));
   };
-  take(8);
+  bool isError = takeBits(8) & 1;
   std::string format = takeString();
-  grid.print(formatPrint(format, {takeBits, takeString}));
+  std::string text = formatPrint(format, {takeBits, takeString});
+  if (isError)
+    block.messages[standardError] += text;
+  else
+    block.grid->print(text);
 }
 
 namespace {
@@ -124,17 +135,18 @@ static Values emitMessagePart(const Call &call, unsigned first, unsigned count,
       std::string &message = warp.block->messages[warp.getThread(lane)];
       message = part.isFirst ? part.bytes : std::move(message) + part.bytes;
       if (part.isLast)
-        printMessage(*warp.block->grid, std::exchange(message, {}));
+        printMessage(*warp.block, std::exchange(message, {}));
     }
   });
   call.out.count(Class::Control);
   return Values(call.resultCount, constant(0, 64));
 }
 
+template <char stream>
 static Values beginMessage(const Call &call) {
   return emitMessagePart(
       call, 0, 0, [](Warp &, unsigned, std::span<const Row>) {
-        return MessagePart{true, false, std::string(8, '\0')};
+        return MessagePart{true, false, stream + std::string(7, '\0')};
       });
 }
 
@@ -202,9 +214,9 @@ void amdgpu::addSystemIntrinsics(Handlers &handlers) {
       {"readsteadycounter", readClock},
       {"trap", emitTrap},
       {"debugtrap", emitTrap},
-      {"__ockl_printf_begin", beginMessage},
-      {"__ockl_fprintf_stdout_begin", beginMessage},
-      {"__ockl_fprintf_stderr_begin", beginMessage},
+      {"__ockl_printf_begin", beginMessage<0>},
+      {"__ockl_fprintf_stdout_begin", beginMessage<0>},
+      {"__ockl_fprintf_stderr_begin", beginMessage<1>},
       {"__ockl_printf_append_args", appendArguments},
       {"__ockl_fprintf_append_args", appendArguments},
       {"__ockl_printf_append_string_n", appendString},

@@ -74,6 +74,10 @@ Block::Progress Block::run() {
     }
     if (isFinished()) {
       transfers.complete([](const Transfer &) { return ~Mask(0); });
+      // What went to standard error was kept, in case a trap followed.
+      for (const auto &[thread, text] : messages)
+        if (thread >= grid->threads && !text.empty())
+          grid->print(text);
       return Progress::Working;
     }
     if (!taken && (++timeouts == timeoutLimit || !timeOut()))

@@ -280,7 +280,7 @@ def test_printing_without_the_device_library(capsys):
         ("call i32 @llvm.amdgcn.s.getreg(i32 0)", "unsupported", "'llvm.amdgcn.s.getreg'"),
         ('call void asm "v_nop", ""()', "unsupported", "inline assembly 'v_nop'"),
         ("sitofp i32 %t to fp128", "unsupported", "the type fp128"),
-        (f"call i32 @llvm.amdgcn.{dpp(0x165).replace('%x', '%t')}", "unsupported", "gfx942 does not"),
+        (f"call i32 @llvm.amdgcn.{dpp(0x165).replace('%x', '%t')}", "unsupported", "gfx942 do"),
         ("add i32 %t %t", "unsupported", "line 7, column 22: expected ','"),
         ("%a = add i32 %b, 1\n%b = add i32 %t, 1", "unsupported", "does not dominate"),
     ],

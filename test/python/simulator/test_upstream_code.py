@@ -1,4 +1,4 @@
-"""The simulator computes right answers from upstream Triton's code, and needs each barrier in it."""
+"""The simulator gets right answers from upstream Triton's code, and misses no deleted barrier."""
 
 import os
 import subprocess
