@@ -157,29 +157,14 @@ static Values reduceRow(ScalarBuilder &b, tile::ReduceOp op, LoopNest &nest,
 static Values reduceRows(ScalarBuilder &b, tile::ReduceOp op, LoopNest &nest,
                          AffineMap index, Values corner, unsigned across,
                          int64_t group) {
-  std::array shape{group, nest.lanes};
-  ResultBuffers partial(
-      b, llvm::map_to_vector(op.getOperandTypes(), [&](Type type) -> Type {
-        return cast<RankedTensorType>(type).clone(shape);
-      }));
-  AffineMap identity = getIdentityIndex(shape, op.getContext());
-  Lanes lanes(b, nest.lanes);
-  auto getEvaluator = [&](Value row) {
-    return LaneEvaluator(
-        lanes,
-        {Coordinate::get(lanes, row), Coordinate::get(lanes, b.i64(0), 1, 1)},
-        {}, {});
-  };
+  RowBuffers partial(Lanes(b, nest.lanes), op.getOperandTypes(), group);
   Value first = corner[across];
   b.loop(b.i64(0), b.i64(group), 1, [&](Value row) {
     corner[across] = b.add(first, row);
-    LaneEvaluator evaluator = getEvaluator(row);
-    partial.write(evaluator, identity, reduceRow(b, op, nest, index, corner));
+    partial.write(row, reduceRow(b, op, nest, index, corner));
   });
-  auto rows = llvm::map_to_vector(llvm::seq(group), [&](int64_t row) {
-    LaneEvaluator evaluator = getEvaluator(b.i64(row));
-    return partial.read(evaluator, identity);
-  });
+  auto rows = llvm::map_to_vector(
+      llvm::seq(group), [&](int64_t row) { return partial.read(b.i64(row)); });
   return foldRows(b, op, rows, nest.lanes);
 }
 

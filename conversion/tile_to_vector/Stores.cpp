@@ -43,6 +43,34 @@ Values ResultBuffers::load(ScalarBuilder &b) const {
       buffers, [&](const TileBuffer &buffer) { return buffer.load(b); });
 }
 
+RowBuffers::RowBuffers(const Lanes &lanes, TypeRange tiles, int64_t rows)
+    : lanes(lanes),
+      buffers(lanes.b,
+              llvm::map_to_vector(tiles,
+                                  [&](Type type) -> Type {
+                                    return cast<RankedTensorType>(type).clone(
+                                        {rows, lanes.count});
+                                  })),
+      index(getIdentityIndex({rows, lanes.count}, lanes.b.getContext())) {}
+
+LaneEvaluator RowBuffers::getEvaluator(Value row) const {
+  return {lanes,
+          {Coordinate::get(lanes, row),
+           Coordinate::get(lanes, lanes.b.i64(0), 1, 1)},
+          {},
+          {}};
+}
+
+Values RowBuffers::read(Value row) const {
+  LaneEvaluator evaluator = getEvaluator(row);
+  return buffers.read(evaluator, index);
+}
+
+void RowBuffers::write(Value row, ValueRange values) const {
+  LaneEvaluator evaluator = getEvaluator(row);
+  buffers.write(evaluator, index, values);
+}
+
 /// Transposes a square of vectors by swapping ever smaller blocks.
 static void transpose(const Lanes &lanes, MutableArrayRef<Value> rows) {
   for (int64_t block = lanes.count / 2; block > 0; block /= 2) {
@@ -76,8 +104,11 @@ public:
   void build();
 
 private:
-  void moveWholeSquare(Values corner);
-  void moveCutSquare(Values corner);
+  LaneEvaluator getRow(Values corner, unsigned rowAxis, Value row,
+                       bool isWhole);
+  void forEachCutRow(ValueRange corner, unsigned rowAxis,
+                     function_ref<void(Value)> body);
+  void moveSquare(const Values &corner, Value isWhole);
 
   ScalarBuilder &b;
   tile::BlockStoreOp op;
@@ -88,35 +119,64 @@ private:
 };
 } // namespace
 
-void TransposingStore::moveWholeSquare(Values corner) {
-  auto getEvaluator = [&](unsigned rowAxis, int64_t row, unsigned laneAxis) {
-    Values at = corner;
-    at[rowAxis] = b.add(at[rowAxis], row);
-    return nest.getEvaluator(at, laneAxis, side, {}, {&nest.boxed, true});
-  };
+/// The lanes that lie `row` steps along `rowAxis` from a square's corner.
+LaneEvaluator TransposingStore::getRow(Values corner, unsigned rowAxis,
+                                       Value row, bool isWhole) {
+  unsigned laneAxis = rowAxis == along ? across : along;
+  corner[rowAxis] = b.add(corner[rowAxis], row);
+  if (isWhole)
+    return nest.getEvaluator(corner, laneAxis, side, {}, {&nest.boxed, true});
   Lanes lanes(b, side);
-  Values rows;
-  for (int64_t row : llvm::seq(side))
-    rows.push_back(lanes.spread(
-        getEvaluator(along, row, across).evaluate(op.getValue(), index)));
-  transpose(lanes, rows);
-  for (int64_t row : llvm::seq(side))
-    getEvaluator(across, row, along).locate(op, index).write(lanes, rows[row]);
+  Value active = Coordinate::get(lanes, corner[laneAxis], side, 1)
+                     .isBelow(lanes, b.i64(nest.shape[laneAxis]));
+  return nest.getEvaluator(corner, laneAxis, side, active, {});
 }
 
-void TransposingStore::moveCutSquare(Values corner) {
-  Value first = corner[across];
+void TransposingStore::forEachCutRow(ValueRange corner, unsigned rowAxis,
+                                     function_ref<void(Value)> body) {
+  Value rest = b.sub(nest.getRange(rowAxis).second, corner[rowAxis]);
+  b.loop(b.i64(0), b.min(rest, side), 1, body);
+}
+
+/// A square that an edge cuts is masked a row at a time, by way of a buffer.
+void TransposingStore::moveSquare(const Values &corner, Value isWhole) {
   Lanes lanes(b, side);
-  Value active = Coordinate::get(lanes, corner[along], side, 1)
-                     .isBelow(lanes, b.i64(nest.shape[along]));
-  b.loop(first, b.min(b.add(first, side), nest.shape[across]), 1,
-         [&](Value row) {
-           corner[across] = row;
-           LaneEvaluator evaluator =
-               nest.getEvaluator(corner, along, side, active, {});
-           Value value = evaluator.evaluate(op.getValue(), index);
-           evaluator.locate(op, index).write(lanes, value);
-         });
+  RowBuffers cut(lanes, op.getValue().getType(), side);
+  auto compute = [&](Value row, bool whole) {
+    return lanes.spread(
+        getRow(corner, along, row, whole).evaluate(op.getValue(), index));
+  };
+  auto store = [&](Value row, bool whole, Value value) {
+    getRow(corner, across, row, whole).locate(op, index).write(lanes, value);
+  };
+  auto mapRows = [&](function_ref<Value(Value)> get) {
+    return llvm::map_to_vector(llvm::seq(side),
+                               [&](int64_t row) { return get(b.i64(row)); });
+  };
+
+  Values rows = b.branch(
+      isWhole,
+      [&] { return mapRows([&](Value row) { return compute(row, true); }); },
+      [&] {
+        forEachCutRow(corner, along,
+                      [&](Value row) { cut.write(row, compute(row, false)); });
+        return mapRows([&](Value row) { return cut.read(row)[0]; });
+      });
+  transpose(lanes, rows);
+  b.branch(
+      isWhole,
+      [&] {
+        for (int64_t row : llvm::seq(side))
+          store(b.i64(row), true, rows[row]);
+        return Values();
+      },
+      [&] {
+        for (int64_t row : llvm::seq(side))
+          cut.write(b.i64(row), rows[row]);
+        forEachCutRow(corner, across,
+                      [&](Value row) { store(row, false, cut.read(row)[0]); });
+        return Values();
+      });
 }
 
 void TransposingStore::build() {
@@ -131,10 +191,7 @@ void TransposingStore::build() {
         b.min(nest.split(corner).inside, nest.split(lastRow).inside), 0);
     b.loop(b.i64(0), nest.getRange(along).second, side, [&](Value column) {
       corner[along] = column;
-      b.branch(
-          b.le(b.add(column, side), inside),
-          [&] { return moveWholeSquare(corner), Values(); },
-          [&] { return moveCutSquare(corner), Values(); });
+      moveSquare(corner, b.le(b.add(column, side), inside));
     });
   };
   // That argument fails for a position that wraps along the band.

@@ -115,3 +115,21 @@ def test_strides_known_only_at_run_time(dtype, stride):
     want = np.zeros_like(out)
     want[:82:2] = x[200 + np.arange(41) * stride]
     np.testing.assert_array_equal(out, want)
+
+
+@tilewright.jit
+def transpose(x, out, M, N, BM: tl.constexpr, BN: tl.constexpr):
+    m = tl.program_id(0) * BM + tl.arange(0, BM)[:, None]
+    n = tl.program_id(1) * BN + tl.arange(0, BN)[None, :]
+    tile = tl.load(x + m * N + n, mask=(m < M - 3) & (n < N), other=-1)
+    tl.store(out + (n * M + m).T, tile.T, mask=((m < M) & (n >= 2) & (n < N)).T)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float32, np.float64])
+@pytest.mark.parametrize("tile", [(32, 32), (20, 37)])
+def test_transposes_that_edges_cut(dtype, tile):
+    x = np.random.default_rng(0).integers(99, size=(59, 45)).astype(dtype)
+    out = np.zeros((45, 59), dtype)
+    transpose[(3, 2)](x, out, *x.shape, *tile)
+    x[-3:], x[:, :2] = -1, 0
+    np.testing.assert_array_equal(out, x.T)

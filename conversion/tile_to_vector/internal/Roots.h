@@ -24,6 +24,22 @@ private:
   llvm::SmallVector<TileBuffer> buffers;
 };
 
+/// Room for `rows` vectors of the elements of each of several tiles.
+class RowBuffers {
+public:
+  RowBuffers(const Lanes &lanes, mlir::TypeRange tiles, int64_t rows);
+
+  Values read(mlir::Value row) const;
+  void write(mlir::Value row, mlir::ValueRange values) const;
+
+private:
+  LaneEvaluator getEvaluator(mlir::Value row) const;
+
+  Lanes lanes;
+  ResultBuffers buffers;
+  mlir::AffineMap index;
+};
+
 /// Builds loops that pass the lanes of `op`'s operands to `compute`, and keep
 /// what it returns as the op's results.
 Values mapLanes(tile::ScalarBuilder &b, mlir::Operation *op,
