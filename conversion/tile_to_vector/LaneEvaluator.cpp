@@ -160,16 +160,20 @@ LaneAccess LaneEvaluator::locate(const tile::BlockView &view,
   ScalarBuilder &b = lanes.b;
   LaneAccess access{view.base, {}, {}, active};
   access.pattern.resize(lanes.count);
+  // The part that no loop changes comes last, so that unrolled rows share the
+  // rest.
+  Value shift = b.i64(0);
   for (auto [axis, at] : llvm::zip_equal(view.axes, position)) {
     std::optional<int64_t> constant = getConstantIntValue(axis.stride);
     if (constant == 0)
       continue;
     Value stride = b.i64(axis.stride);
-    Value start = at.isUniform() ? at.materialize(lanes) : at.base;
-    if (start)
-      access.base = b.advance(access.base, b.mul(start, stride));
-    if (at.isUniform())
+    if (at.base)
+      access.base = b.advance(access.base, b.mul(at.base, stride));
+    if (at.isUniform()) {
+      shift = b.add(shift, b.mul(stride, at.pattern.front()));
       continue;
+    }
 
     Value steps = at.varying;
     if (constant && llvm::isInt<32>(*constant)) {
@@ -189,6 +193,7 @@ LaneAccess LaneEvaluator::locate(const tile::BlockView &view,
     access.offsets =
         access.offsets ? b.add(b.toI64(access.offsets), steps) : steps;
   }
+  access.base = b.advance(access.base, shift);
   return access;
 }
 

@@ -2,6 +2,8 @@
 
 #include "tilewright/conversion/tile_to_vector/internal/Roots.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::cpu;
@@ -119,13 +121,18 @@ private:
 };
 } // namespace
 
-/// The lanes that lie `row` steps along `rowAxis` from a square's corner.
+/// The lanes that lie `row` steps along `rowAxis` from a square's corner. In a
+/// whole square, `row` is a constant.
 LaneEvaluator TransposingStore::getRow(Values corner, unsigned rowAxis,
                                        Value row, bool isWhole) {
   unsigned laneAxis = rowAxis == along ? across : along;
+  if (isWhole) {
+    LaneEvaluator evaluator =
+        nest.getEvaluator(corner, laneAxis, side, {}, {&nest.boxed, true});
+    evaluator.shift(rowAxis, getConstantIntValue(row).value_or(0));
+    return evaluator;
+  }
   corner[rowAxis] = b.add(corner[rowAxis], row);
-  if (isWhole)
-    return nest.getEvaluator(corner, laneAxis, side, {}, {&nest.boxed, true});
   Lanes lanes(b, side);
   Value active = Coordinate::get(lanes, corner[laneAxis], side, 1)
                      .isBelow(lanes, b.i64(nest.shape[laneAxis]));

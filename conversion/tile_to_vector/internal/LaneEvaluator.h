@@ -35,6 +35,12 @@ public:
   /// The operands of `op`, when it is evaluated at `index`.
   Values evaluate(mlir::MutableOperandRange operands, mlir::AffineMap index);
 
+  /// Moves every lane `steps` along the loop `axis`.
+  void shift(unsigned axis, int64_t steps) {
+    for (int64_t &position : loops[axis].pattern)
+      position += steps;
+  }
+
   /// Has `tile` at `index` be `value` from now on.
   void assume(Value tile, mlir::AffineMap index, Value value) {
     known[{tile, index}] = value;
