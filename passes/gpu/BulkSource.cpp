@@ -22,8 +22,9 @@ static Polynomial add(Polynomial sum, const Polynomial &terms,
                                  term.first.begin(), term.first.end());
     });
     if (same == sum.end())
-      sum.emplace_back(values, sign * factor);
-    else if ((same->second += sign * factor) == 0)
+      same = &sum.emplace_back(values, 0);
+    same->second += sign * factor;
+    if (same->second == 0)
       sum.erase(same);
   }
   return sum;

@@ -61,7 +61,7 @@ static Facts getUniform(Value value, unsigned zeros) {
 }
 
 /// The facts that hold of both.
-static Facts meet(Facts lhs, Facts rhs) {
+static Facts meet(Facts lhs, const Facts &rhs) {
   lhs.likely &= rhs.likely;
   for (Index bit : getBits(lhs.likely))
     if (lhs.getStep(bit) != rhs.getStep(bit))

@@ -87,7 +87,8 @@ static Stream describe(Operation *load) {
                : nullptr;
   };
   Operation *user = getOnlyUser(load);
-  if ((stream.permute = dyn_cast_if_present<tile::PermuteOp>(user)))
+  stream.permute = dyn_cast_if_present<tile::PermuteOp>(user);
+  if (stream.permute)
     user = getOnlyUser(user);
   stream.write = dyn_cast_if_present<WriteOp>(user);
   if (stream.write)
