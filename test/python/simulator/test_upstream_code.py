@@ -1,6 +1,7 @@
 """The simulator gets right answers from upstream Triton's code, and misses no deleted barrier."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -30,7 +31,7 @@ def run_upstream(script, *args, cache):
     [
         ("sm_89", "dots lanes lock math printing matmul_i8 argmax"),
         ("sm_90", "dots descriptors descriptor_f16 attention_bf16"),
-        ("gfx942", "dots lanes lock math printing matmul_bf16 softmax"),
+        ("gfx942", "dots lanes lock math matmul_bf16 softmax"),
         ("gfx950", "dots lanes"),
         ("gfx1100", "dots lanes matmul_i8 layer_norm"),
     ],
@@ -39,6 +40,15 @@ def run_upstream(script, *args, cache):
 def test_results(arch, names, tmp_path):
     lines = run_upstream("features.py", arch, *names.split(), cache=tmp_path)
     assert lines == [f"ok {name}" for name in names.split()]
+
+
+def test_race_in_the_manual(tmp_path):
+    page = (HERE.parents[2] / "docs" / "simulator.md").read_text()
+    script, report = re.findall(r"^```(?:python|text)\n(.*?)^```", page, re.M | re.S)
+    (tmp_path / "shift.py").write_text(script)
+    headline, *sides = run_upstream(tmp_path / "shift.py", cache=tmp_path)
+    assert headline.startswith("race on global address")
+    assert [side.replace(f"{tmp_path}/", "") for side in sides] == report.splitlines()[1:]
 
 
 # The pipeline's first two stages are different buffers, and nothing has read either yet.

@@ -35,7 +35,8 @@ def tile(rows: tl.constexpr, columns: tl.constexpr, FLIP: tl.constexpr = False):
 @triton.jit
 def dot_kernel(a, b, c, M: tl.constexpr, N: tl.constexpr, K: tl.constexpr, FLIP: tl.constexpr):
     x, y = tl.load(a + tile(M, K, FLIP)), tl.load(b + tile(K, N, not FLIP))
-    tl.store(c + tile(M, N), tl.dot(x, y, out_dtype=c.dtype.element_ty))
+    precision: tl.constexpr = "ieee" if x.dtype == tl.float64 else None
+    tl.store(c + tile(M, N), tl.dot(x, y, None, precision, out_dtype=c.dtype.element_ty))
 
 
 def multiply(dtype, total, m, n, k, flip, **options):
@@ -75,7 +76,7 @@ def check_lanes(n=128, **options):
 @triton.jit
 def lock_kernel(x, total, lock):
     i = tl.arange(0, 256)
-    while tl.atomic_cas(lock, 0, 1):
+    while tl.atomic_cas(lock, 0, 1) == 1:
         pass
     tl.store(total + i, tl.load(total + i) + tl.load(x + tl.program_id(0) * 256 + i))
     tl.debug_barrier()

@@ -5,6 +5,7 @@ A mutant is `reported` as a race, `wrong` in some other way, or else `survives` 
 the right results. Its line also gives the uses of shared memory before and after the deletion.
 """
 
+import functools
 import re
 import sys
 
@@ -52,11 +53,10 @@ def mutate(code, entry, **options):
 
 if __name__ == "__main__":
     simulated_gpu.install(sys.argv[1], mutate)
-    for name, shape, warps in (
-        ("softmax", (1, 2048), {}),
-        ("transpose", (128, 128), {}),
-        ("matmul_bf16", (128, 128, 256), {}),
-        ("matmul_bf16", (128, 128, 256), {"num_warps": 8}),
-    ):
-        case = CASES[name]
-        case.launch(*case.inputs(*shape), **case.configs[0] | warps)
+    for name, shape in (("softmax", (1, 2048)), ("transpose", (128, 128))):
+        CASES[name].launch(*CASES[name].inputs(*shape), **CASES[name].configs[0])
+    case = CASES["matmul_bf16"]
+    kernel = sys.modules[case.launch.__module__].matmul_kernel
+    for warps in (4, 8):
+        kernel.run = functools.partial(type(kernel).run, kernel, num_warps=warps)
+        case.launch(*case.inputs(128, 128, 256), **case.configs[0])
