@@ -79,13 +79,12 @@ Mask tilewright::simulator::locate(Warp &warp, Mask lanes,
 template <typename Body>
 static void withElement(unsigned bytes, Body body) {
   if (bytes == 4)
-    body(uint32_t());
-  else if (bytes == 8)
-    body(uint64_t());
-  else if (bytes == 2)
-    body(uint16_t());
-  else
-    body(uint8_t());
+    return body(uint32_t());
+  if (bytes == 8)
+    return body(uint64_t());
+  if (bytes == 2)
+    return body(uint16_t());
+  body(uint8_t());
 }
 
 /// Lays each lane's elements side by side in `bytes`.

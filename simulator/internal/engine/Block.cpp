@@ -83,7 +83,8 @@ Block::Progress Block::run() {
     if (!taken && (++timeouts == timeoutLimit || !timeOut()))
       reportStall("deadlock: every thread left in a block is waiting");
     steps += taken;
-    if ((grid->stepsSinceFinish += taken) > grid->launch.options.stepLimit)
+    grid->stepsSinceFinish += taken;
+    if (grid->stepsSinceFinish > grid->launch.options.stepLimit)
       reportStall(join("no block has finished within the step limit of ",
                        grid->launch.options.stepLimit));
   }

@@ -80,7 +80,8 @@ Values Integers::regroup(std::span<const Value> parts, unsigned bits) {
       unsigned taken = std::min(part.bits - first, bits - filled);
       pieces.push_back(extract(part, first, taken));
       first += taken;
-      if ((filled += taken) < bits)
+      filled += taken;
+      if (filled < bits)
         continue;
       groups.push_back(concatenate(pieces));
       pieces.clear();

@@ -115,7 +115,8 @@ void Transfers::complete(const std::function<Mask(const Transfer &)> &choose,
     if (onlyReads)
       continue;
     finish(*transfer, transfer->writes, lanes, write);
-    if (!(transfer->lanes &= ~lanes))
+    transfer->lanes &= ~lanes;
+    if (!transfer->lanes)
       spare.push_back(std::move(transfer));
   }
   std::erase(pending, nullptr);

@@ -72,9 +72,11 @@ static Value findNthBit(Lowering &l, Type) {
                [](uint32_t mask, uint32_t base, int32_t offset) {
                  int64_t left = offset ? std::abs(int64_t(offset)) : 1;
                  for (uint32_t at = base; at < 32 && (offset || at == base);
-                      at += offset < 0 ? -1 : 1)
-                   if ((left -= mask >> at & 1) == 0)
+                      at += offset < 0 ? -1 : 1) {
+                   left -= mask >> at & 1;
+                   if (left == 0)
                      return at;
+                 }
                  return ~0U;
                });
 }

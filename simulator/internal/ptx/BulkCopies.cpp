@@ -160,8 +160,10 @@ void BulkCopy::describeBox(Warp &warp, unsigned lane,
       roundToTf32(data);
   }
   swizzle(data, tile.address, map.getSwizzleWidth());
-  if (!reductions.empty() &&
-      !(transfer.reduction = reductions[map.elementType]))
+  if (reductions.empty())
+    return;
+  transfer.reduction = reductions[map.elementType];
+  if (!transfer.reduction)
     warp.fail(FaultKind::Unsupported, lane,
               "this reduction does not take the tensor map's type");
 }

@@ -302,7 +302,9 @@ Declaration Parser::parseDeclarationStart() {
   Variable &variable = declaration.variable;
   if (auto space = parseSpace(lexer.peek().text))
     variable.space = *space;
-  else if (!(declaration.isRegister = lexer.isAt(".reg")))
+  else if (lexer.isAt(".reg"))
+    declaration.isRegister = true;
+  else
     lexer.failExpecting("a declaration");
   lexer.take();
   bool hasType = false;
