@@ -54,6 +54,12 @@ def test_a_crash_is_a_failure_and_the_worker_recovers():
         assert worker.check(generate(1)) is None
 
 
+def test_a_case_that_uses_up_its_time_is_a_timeout():
+    spin = "import signal\nsignal.setitimer(signal.ITIMER_PROF, 0.01)\nwhile True: pass\n"
+    with closing(campaign.Worker("ref")) as worker:
+        assert worker.check(Case(spin, (1,), [], {})).kind == "timeout"
+
+
 def test_a_script_repeats_its_check(tmp_path, capsys):
     (path := tmp_path / "script.py").write_text(generate(2).script("ref"))
     assert runpy.run_path(path)["case"] == generate(2)

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +16,10 @@ from .case import Case, Failure
 from .draft import Recipe
 from .statements import write_kernel
 
-TIMEOUT_SECONDS = 60
+#: A case hangs if it computes for this long. That is fair on a busy machine too.
+CPU_SECONDS = 60
+#: Or if it gives no answer for this long, as in a deadlock.
+TIMEOUT_SECONDS = 900
 #: Loaded kernels stay in memory, so a worker is replaced now and then.
 CASES_PER_PROCESS = 1000
 
@@ -30,6 +34,7 @@ def _serve(connection: Connection, target: str, folder: str) -> None:
         case = connection.recv()
         os.ftruncate(2, 0)
         os.lseek(2, 0, os.SEEK_SET)
+        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
         connection.send(case.check(target))
 
 
@@ -66,6 +71,8 @@ class Worker:
             self._process.join()
             log = Path(self._folder.name, "stderr").read_text(errors="replace")
             failure = Failure(f"crash with status {self._process.exitcode}", log[-4000:])
+            if self._process.exitcode == -signal.SIGPROF:
+                failure = Failure("timeout", f"no answer in {CPU_SECONDS} s of CPU time")
         self._cases_left = 0
         return failure
 
