@@ -18,13 +18,13 @@ using tile::ScalarBuilder;
 
 /// The processor follows longer rows, or fewer of them, by itself.
 constexpr int64_t maxRowBytes = 256, minRows = 4;
-/// About this many lines are asked for before they are needed.
-constexpr int64_t linesInFlight = 64;
+/// How far ahead to ask. Busy memory takes about as long as reading these.
+constexpr int64_t linesAhead = 512;
 /// Asking for more at once would only stall.
 constexpr int64_t maxLines = 128;
 
 namespace {
-/// A two-axis load whose rows are contiguous.
+/// A load of contiguous rows, which may be single elements.
 struct Rows {
   tile::BlockLoadOp load;
   unsigned across;
@@ -40,11 +40,13 @@ static std::optional<Rows> getShortRows(tile::BlockLoadOp load) {
   tile::BlockView view = load.getView();
   ArrayRef<int64_t> shape = load.getType().getShape();
   std::optional<unsigned> along = getContiguousAxis(view, shape);
-  if (shape.size() != 2 || !along || view.hasOffsets() ||
+  if (shape.size() != (along ? 2 : 1) || view.hasOffsets() ||
       !Storage(view.base).isExternal)
     return std::nullopt;
   int64_t bytes = tile::getElementBytes(load.getType().getElementType());
-  Rows rows{load, 1 - *along, shape[1 - *along], bytes, shape[*along] * bytes};
+  unsigned across = along == 0;
+  Rows rows{load, across, shape[across], bytes,
+            along ? shape[*along] * bytes : bytes};
   if (rows.rowBytes > maxRowBytes || rows.count < minRows ||
       rows.getLines() > maxLines)
     return std::nullopt;
@@ -60,27 +62,39 @@ static Value prefetch(scf::ForOp loop, Rows rows, Value previous) {
     return b.add(b.div(b.sub(rest, 1), b.toI64(loop.getStep())), 1);
   };
   Value steps = countSteps(loop.getLowerBound());
-  Value distance =
-      b.min(steps, llvm::divideCeilSigned(linesInFlight, rows.getLines()));
 
-  b.setInsertionPoint(rows.load);
+  b.setInsertionPoint(loop.getBody()->findAncestorOpInBlock(*rows.load));
   b.setLoc(rows.load.getLoc());
   tile::BlockView view = rows.load.getView();
+  Value address = tile::PtrCastOp::create(b, b.getI64Type(), view.base);
+
+  b.setInsertionPoint(rows.load);
   const tile::BlockView::Axis &axis = view.axes[rows.across];
   Value stride = b.mul(b.i64(axis.stride), rows.elementBytes);
-  Value address = tile::PtrCastOp::create(b, b.getI64Type(), view.base);
   Value pace = b.select(b.eq(loop.getInductionVar(), loop.getLowerBound()),
                         b.i64(rows.rowBytes), b.sub(address, previous));
+  // Several steps along narrow rows share their lines, and ask for them once.
+  Value isAlong = b.eq(pace, rows.rowBytes);
+  Value sharing =
+      b.select(isAlong,
+               b.i64(llvm::bit_floor<uint64_t>(
+                   llvm::divideCeilSigned(cacheLineBytes, rows.rowBytes))),
+               1);
+  Value distance =
+      b.min(steps, b.mul(sharing,
+                         llvm::divideCeilSigned(linesAhead, rows.getLines())));
+  Value rest = countSteps(loop.getInductionVar());
+  Value isTurn = b.eq(b.both(b.sub(steps, rest), b.sub(sharing, 1)), 0);
 
   // After a walk along the rows, the next is likely to take the rows below, and
   // after any other the columns beside.
-  Value nextWalk = b.select(b.eq(pace, rows.rowBytes),
-                            b.mul(stride, rows.count), rows.rowBytes);
-  Value turn = b.select(b.gt(countSteps(loop.getInductionVar()), distance),
-                        b.i64(0), b.sub(nextWalk, b.mul(steps, pace)));
-  Value ahead = b.add(b.add(address, b.mul(distance, pace)), turn);
+  Value nextWalk = b.select(isAlong, b.mul(stride, rows.count), rows.rowBytes);
+  Value jump = b.select(b.gt(rest, distance), b.i64(0),
+                        b.sub(nextWalk, b.mul(steps, pace)));
+  Value ahead = b.add(b.add(address, b.mul(distance, pace)), jump);
 
-  Value count = b.select(b.gt(stride, rows.rowBytes),
+  Value isSparse = b.gt(stride, std::max(rows.rowBytes, cacheLineBytes - 1));
+  Value count = b.select(b.both(isTurn, isSparse),
                          b.min(b.i64(axis.upper), rows.count), 0);
   b.loop(b.i64(0), count, 1, [&](Value row) {
     Value start = b.add(ahead, b.mul(row, stride));
@@ -98,10 +112,15 @@ static void prefetchIn(scf::ForOp loop) {
           .wasInterrupted())
     return;
   SmallVector<Rows> loads;
-  for (auto load : loop.getOps<tile::BlockLoadOp>())
+  loop.walk([&](tile::BlockLoadOp load) {
+    // A stride that is only known at run time is read on a cold path.
+    Block *block = getPath(load) == Path::Cold ? load->getParentOp()->getBlock()
+                                               : load->getBlock();
     if (auto rows = getShortRows(load);
-        rows && !loop.isDefinedOutsideOfLoop(load.getBase()))
+        rows && block == loop.getBody() &&
+        load.getBase().getParentBlock() == block)
       loads.push_back(*rows);
+  });
   if (loads.empty())
     return;
 
