@@ -50,14 +50,17 @@ def get_ceiling_time(case: Case) -> tuple[str, float]:
 
 
 def corpus(args: argparse.Namespace) -> None:
-    runs = [[measure(case, False) for case in args.cases] for _ in range(args.runs)]
+    runs = [
+        [measure(case, False) | {"ceiling": get_ceiling_time(case)} for case in args.cases]
+        for _ in range(args.runs)
+    ]
     rows = []
     for case, tries in zip(args.cases, zip(*runs, strict=True), strict=True):
         row = {"name": case.name, "group": case.group}
         row["peer"] = statistics.mode(one["peer"] for one in tries)
         row |= {key: statistics.median(one[key] for one in tries) for key in ("as_is", "tuned")}
         ours = statistics.median(map(get_best_time, tries))
-        resource, least = get_ceiling_time(case)
+        resource, least = min(one["ceiling"] for one in tries)
         print(
             f"| `{case.name}` | {case.group} | {row['peer']} | {row['as_is']:.2f} "
             f"| {row['tuned']:.2f} | {ours * 1e6:,.0f} | {least / ours:.0%} of {resource} |"
