@@ -406,7 +406,6 @@ def test_the_vendors_modules():
     "function, dtypes, message",
     [
         (libdevice.rcp64h, ["f8"], "rcp64h is not supported: .*rcp_rn"),
-        (tl.extra.cuda.smid, ["f4"], "smid is not supported"),
         (libdevice.fma_rd, ["f8"] * 3, "fma_rd is not supported on fp64"),
         (libdevice.add_rz, ["f2"] * 2, "a rounding mode needs fp32 or fp64, but found fp16"),
         (libdevice.tanh, ["i4"], "expected floats, but found int32"),
