@@ -3,6 +3,7 @@
 #include "tilewright/runtime/Target.h"
 #include "tilewright/runtime/HostCpu.h"
 #include "tilewright/runtime/cuda/Toolkit.h"
+#include "tilewright/runtime/hip/DeviceLibraries.h"
 
 #include <algorithm>
 #include <cctype>
@@ -36,6 +37,8 @@ std::string Target::getIdentity() const {
   std::string identity = str();
   if (kind == "cuda" || (kind == "sim" && architecture.starts_with("sm_")))
     return identity + cuda::identifyToolkit();
+  if (architecture.starts_with("gfx"))
+    return identity + hip::identifyDeviceLibraries();
   if (identity != "cpu")
     return identity;
   const HostCpu &host = HostCpu::get();

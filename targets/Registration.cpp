@@ -9,6 +9,7 @@
 #include "tilewright/simulator/Driver.h"
 #include "tilewright/targets/Passes.h"
 #include "tilewright/targets/TargetPipeline.h"
+#include "tilewright/targets/amd/AmdBackend.h"
 #include "tilewright/targets/cpu/CpuBackend.h"
 #include "tilewright/targets/gpu/SimBackend.h"
 #include "tilewright/targets/nvidia/NvidiaBackend.h"
@@ -41,6 +42,7 @@ void tilewright::registerAllDialects(DialectRegistry &registry) {
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
   nvidia::registerDialects(registry);
+  amd::registerDialects(registry);
 }
 
 void tilewright::registerAllPasses() {
@@ -65,8 +67,10 @@ void tilewright::registerAllTargets() {
   registerBackend(cpu::createBackend());
   ref::registerTarget();
   registerBackend(nvidia::createBackend());
+  registerBackend(amd::createBackend());
   std::vector<std::unique_ptr<gpu::GpuBackend>> vendors;
   vendors.push_back(nvidia::createBackend());
+  vendors.push_back(amd::createBackend());
   registerBackend(gpu::createSimBackend(std::move(vendors)));
   runtime::registerDriver(simulator::createDriver());
 }

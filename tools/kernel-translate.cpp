@@ -36,6 +36,7 @@ enum class Form : uint8_t {
   Ptx,
   Code,
   Cubin,
+  Hsaco,
   Summary
 };
 } // namespace
@@ -66,7 +67,7 @@ static std::vector<std::string> getStages(Form form) {
   if (form == Form::LLVMIR)
     return {"llir"};
   if (form == Form::Assembly)
-    return {"asm", "ptx"};
+    return {"asm", "ptx", "amdgcn"};
   if (form == Form::Ptx)
     return {"ptx"};
   return {};
@@ -77,7 +78,8 @@ static runtime::Expected<std::string> render(const runtime::Artifact &artifact,
   if (form == Form::Artifact)
     return artifact.serialize();
   if (form == Form::Code ||
-      (form == Form::Cubin && artifact.target.kind == "cuda"))
+      (form == Form::Cubin && artifact.target.kind == "cuda") ||
+      (form == Form::Hsaco && artifact.target.kind == "hip"))
     return artifact.code;
   if (form == Form::Summary)
     return summarize(artifact);
@@ -87,6 +89,7 @@ static runtime::Expected<std::string> render(const runtime::Artifact &artifact,
   const char *noun = form == Form::LLVMIR  ? "LLVM IR"
                      : form == Form::Ptx   ? "PTX"
                      : form == Form::Cubin ? "cubin"
+                     : form == Form::Hsaco ? "hsaco"
                                            : "assembly";
   return runtime::invalidInput("there is no ", noun,
                                " to be had from this input for target '",
@@ -109,6 +112,7 @@ static Status translate(int argc, char **argv) {
           clEnumValN(Form::Assembly, "asm", "Assembly"),
           clEnumValN(Form::Ptx, "ptx", "PTX, for cuda and sim"),
           clEnumValN(Form::Cubin, "cubin", "What ptxas makes of it, for cuda"),
+          clEnumValN(Form::Hsaco, "hsaco", "A code object, for hip"),
           clEnumValN(Form::Code, "code",
                      "The artifact's code alone: for cpu, a shared object"),
           clEnumValN(Form::Summary, "summary",
@@ -123,7 +127,8 @@ static Status translate(int argc, char **argv) {
       flags.getArtifact(getStages(form));
   if (!artifact)
     return artifact.getError();
-  if (is_contained({Form::Artifact, Form::Code, Form::Cubin}, form) &&
+  if (is_contained({Form::Artifact, Form::Code, Form::Cubin, Form::Hsaco},
+                   form) &&
       path == "-" && sys::Process::StandardOutIsDisplayed())
     return runtime::invalidInput(
         "the output is binary: name a file with -o, pipe it into "

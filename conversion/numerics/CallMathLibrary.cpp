@@ -80,6 +80,10 @@ struct CallMathLibrary : numerics::impl::CallMathLibraryBase<CallMathLibrary> {
     const Expr &x = operands.front();
     if (function.empty() || isNarrowFloat(x.getType()))
       return std::nullopt;
+    // LLVM's own expansions of these are exact enough, and shorter than ocml's.
+    if (machine.amdgcn && x.getWidth() == 32 &&
+        isa<math::ExpOp, math::Exp2Op, math::LogOp, math::Log2Op>(op))
+      return std::nullopt;
     std::string name = (function + (x.getWidth() == 32 ? "f" : "")).str();
     if (machine.nvptx)
       name = "__nv_" + name;

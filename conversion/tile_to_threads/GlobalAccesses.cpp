@@ -89,13 +89,36 @@ Values Runs::forEach(function_ref<Values(const Run &)> perform,
   Value holds = testAssumptions();
   if (!holds)
     return cut(perform, true);
-  return b.branch(
+
+  // Narrow elements leave in the words that they came in. Taking those apart
+  // here would wait for a load that is meant to run ahead.
+  Indices bits = access.getVectorBits(b.facts, joinable, true);
+  bits.append(getBits(registers & ~unite(bits)));
+  Indices order =
+      getCombinations(LinearMap::getPacking(getBits(registers))(bits));
+  Type element;
+  auto toWords = [&](const Values &elements) {
+    if (elements.empty())
+      return elements;
+    element = elements.front().getType();
+    return b.toWords(llvm::map_to_vector(
+        order, [&](Index number) { return elements[number]; }));
+  };
+  Values words = b.branch(
       LLVM::ExpectOp::create(b, holds, b.boolean(true)),
-      [&] { return cut(perform, true); },
+      [&] { return toWords(cut(perform, true)); },
       [&] {
-        return b.inColdPath(
-            [&] { return fallback ? fallback() : cut(perform, false); });
+        return b.inColdPath([&] {
+          return fallback ? fallback() : toWords(cut(perform, false));
+        });
       });
+  if (!element)
+    return {};
+  Values elements(order.size());
+  for (auto [number, value] :
+       llvm::zip_equal(order, b.fromWords(words, element)))
+    elements[number] = value;
+  return elements;
 }
 
 /// As `toWords`, but that 64-bit elements stay whole.

@@ -53,7 +53,7 @@ Value SharedAccess::locate(const LinearMap &threads, Index offset) {
 }
 
 std::optional<SharedAccess::Matrices> SharedAccess::findMatrices() const {
-  if (!b.emitter->hasMatrixLoad() || bytes > 4 || element.isInteger(1))
+  if (!b.device.hasMatrixLoad || bytes > 4 || element.isInteger(1))
     return std::nullopt;
   // The bits of a row must be at the lowest offsets, in order.
   Indices row = getSharedVectorBits(placement, ~Index{0}, bytes);

@@ -12,7 +12,8 @@ namespace tilewright::gpu {
 
 ThreadBuilder::ThreadBuilder(func::FuncOp kernel, const Device &device)
     : TileBuilder(kernel), kernel(kernel), device(device), facts(kernel),
-      emitter(createNvidiaEmitter(*this)) {}
+      emitter(device.vendor == Vendor::AMD ? createAmdEmitter(*this)
+                                           : createNvidiaEmitter(*this)) {}
 
 ThreadBuilder::~ThreadBuilder() = default;
 

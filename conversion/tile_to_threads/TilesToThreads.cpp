@@ -84,7 +84,8 @@ struct TilesToThreadsPass : impl::TilesToThreadsPassBase<TilesToThreadsPass> {
 
   void getDependentDialects(DialectRegistry &registry) const final {
     TilesToThreadsPassBase::getDependentDialects(registry);
-    addNvidiaDialects(registry);
+    (StringRef(arch).starts_with("gfx") ? addAmdDialects
+                                        : addNvidiaDialects)(registry);
   }
 
   void runOnOperation() final {

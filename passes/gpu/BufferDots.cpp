@@ -103,6 +103,8 @@ private:
   IndexFacts &facts;
   TileBuilder b;
   Value lhs, rhs;
+  /// Whether each row of the result should stay in one warp.
+  bool byRows = false;
 };
 } // namespace
 
@@ -118,17 +120,25 @@ Value DotBufferer::resizeFloat(Value tile, Type element) {
 const MatrixInstruction *
 DotBufferer::findInstruction(std::optional<OperandKind> kind) {
   Product sizes(getShape(lhs), getShape(rhs), nullptr, false);
+  int64_t share =
+      (byRows ? sizes.m : sizes.m * sizes.n) * sizes.batch >> device.warpBits;
+  const MatrixInstruction *best = nullptr;
   for (const MatrixInstruction &instruction : device.instructions) {
     // A group needs whole warps of its own, and rows of 32 bytes to swizzle.
     bool suitsGroup = getShape(lhs).size() == 2 && sizes.n >= 16 &&
                       16 << device.warpBits >= instruction.m &&
                       sizes.m * sizes.n >= 16 * 16 << device.warpBits;
-    if (instruction.kind == kind && sizes.m >= instruction.m &&
-        sizes.n >= instruction.n && sizes.k >= instruction.k &&
-        (!instruction.isForWarpGroup || suitsGroup))
-      return &instruction;
+    if (instruction.kind != kind || sizes.m < instruction.m ||
+        sizes.n < instruction.n || sizes.k < instruction.k ||
+        (instruction.isForWarpGroup && !suitsGroup))
+      continue;
+    if (!best || instruction.m < best->m)
+      best = &instruction;
+    // A smaller one is better only if this one would leave warps without work.
+    if (best->isForWarpGroup || share >= best->m * (byRows ? 1 : best->n))
+      break;
   }
-  return nullptr;
+  return best;
 }
 
 /// Widens operands for which there is none.
@@ -170,6 +180,11 @@ LinearMap DotBufferer::choosePlacement(const Product &product,
   }
 
   Index contiguous = getAxisMask(type.getShape(), axis);
+  if (product.instruction && !device.hasMatrixLoad) {
+    Index depth = product.atDepth(side, product.k - 1);
+    return getPlacementForRuns(layout, depth, contiguous & ~depth, bytes,
+                               device.operandRowBytes);
+  }
   Indices order = getBits(contiguous);
   order.append(getBits(getIndexMask(tile) & ~contiguous));
   unsigned vectorBits = llvm::Log2_64(vectorBytes / bytes);
@@ -199,16 +214,16 @@ Value DotBufferer::buffer(Value tile, const LinearMap &placement) {
 }
 
 void DotBufferer::run(bool remarks) {
+  Operation *previous = findSource(lhs, llvm::IsaPred<DotOp>);
+  byRows = previous || flowsTo(op, [](OpOperand &use) {
+             return isa<tile::ReduceOp>(use.getOwner()) ||
+                    (isa<tile::DotOp>(use.getOwner()) &&
+                     use.getOperandNumber() == 0);
+           });
   const MatrixInstruction *instruction = chooseInstruction();
   if (remarks && !instruction)
     emitRemark(op.getLoc(), "this dot runs without the matrix unit, which does "
                             "not take its types, precision or small size");
-  Operation *previous = findSource(lhs, llvm::IsaPred<DotOp>);
-  bool byRows = previous || flowsTo(op, [](OpOperand &use) {
-                  return isa<tile::ReduceOp>(use.getOwner()) ||
-                         (isa<tile::DotOp>(use.getOwner()) &&
-                          use.getOperandNumber() == 0);
-                });
   Product product(getShape(lhs), getShape(rhs), instruction, false);
   Distribution layout = product.chooseLayout(device, byRows);
   Product chained(getShape(lhs), getShape(rhs), instruction, true);

@@ -3,7 +3,8 @@ mlir_tablegen(Passes.h.inc -gen-pass-decls -name GPU)
 add_public_tablegen_target(TilewrightGPUPassesIncGen)
 
 tilewright_library(GPUPasses
-  SOURCES AllocateShared.cpp AssignLayouts.cpp BufferDots.cpp BulkSource.cpp Coalescing.cpp
+  SOURCES AmdDevices.cpp NvidiaDevices.cpp
+          AllocateShared.cpp AssignLayouts.cpp BufferDots.cpp BulkSource.cpp Coalescing.cpp
           Device.cpp DevicePass.cpp ExpandBlocks.cpp GlobalAccess.cpp IndexFacts.cpp
           InsertBarriers.cpp Lookahead.cpp PadTiles.cpp PipelineLoops.cpp PrintLayouts.cpp
           Product.cpp Rearrangement.cpp SameThread.cpp Scratch.cpp Swizzle.cpp TileBuilder.cpp

@@ -1,6 +1,8 @@
 //===- Coalescing.cpp - Layouts that suit global memory -------------------===//
 
 #include "tilewright/passes/gpu/Coalescing.h"
+#include "tilewright/passes/gpu/Rearrangement.h"
+#include "tilewright/passes/gpu/Swizzle.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -17,6 +19,30 @@ static bool standsAlone(Operation *access) {
     return isa<scf::YieldOp, scf::ForOp>(user) ||
            (!isa<tile::LoadOp, CopyOp>(user) && standsAlone(user));
   });
+}
+
+/// The bits of `tile` that one write to shared memory can cover, if filling a
+/// buffer is all that it is for.
+static Indices getStoredBits(Value tile) {
+  if (!tile.hasOneUse())
+    return {};
+  OpOperand &use = *tile.use_begin();
+  Operation *user = use.getOwner();
+  if (auto write = dyn_cast<WriteOp>(user)) {
+    BufferType type = write.getBuffer().getType();
+    return getSharedVectorBits(type.getLayout().getPlacement(), ~Index{0},
+                               type.getElementBytes());
+  }
+  if (isa<tile::PermuteOp>(user))
+    return Rearrangement::get(user)->toSource(
+        getStoredBits(user->getResult(0)));
+  bool isYielded = isa<scf::YieldOp>(user);
+  auto loop = dyn_cast<scf::ForOp>(isYielded ? user->getParentOp() : user);
+  // A tile that has been carried once already may go round for ever.
+  if (!loop || isa<BlockArgument>(tile))
+    return {};
+  return getStoredBits(isYielded ? loop.getRegionIterArg(use.getOperandNumber())
+                                 : loop.getTiedLoopRegionIterArg(&use));
 }
 
 Coalescer::Coalescer(Operation *kernel, const Device &device, IndexFacts &facts)
@@ -73,12 +99,40 @@ Distribution Coalescer::spread(ArrayRef<int64_t> shape, Indices order,
   return Distribution::get(mask, lanes, warps);
 }
 
+/// Each thread gets a block: vectors along `contiguous` to load, which it
+/// writes as vectors along `stored`.
+Distribution Coalescer::spreadBlocks(const GlobalAccess &load,
+                                     ArrayRef<Index> contiguous,
+                                     ArrayRef<Index> stored) const {
+  int64_t bytes = load.getElementBytes();
+  int spare = std::max(0, std::popcount(getIndexMask(load.pointer)) -
+                              device.laneBits - device.warpBits);
+  // Less than a word at a time would be slow to write.
+  int word = llvm::Log2_64(std::max<int64_t>(bankBytes / bytes, 1));
+  int along = std::min<int>(load.getVectorBits(facts).size(),
+                            spare - std::min(word, spare / 2));
+  int across = std::min<int>(stored.size(), spare - along);
+  Indices order(contiguous.take_front(along));
+  llvm::append_range(order, stored.take_front(across));
+  // Together, the first lanes write a whole vector to each group of banks.
+  llvm::append_range(order,
+                     contiguous.drop_front(along).take_front(llvm::Log2_64(
+                         device.operandRowBytes / bytes >> stored.size())));
+  llvm::append_range(order, stored.drop_front(across));
+  order.append(getBits(unite(contiguous) & ~unite(order)));
+  return spread(getShape(load.pointer), order, along + across);
+}
+
 Distribution Coalescer::getForAccess(Operation *op) const {
   GlobalAccess access = *GlobalAccess::get(op);
   ArrayRef<int64_t> shape = getShape(access.pointer);
   Indices contiguous = access.getContiguousBits(facts);
   if (contiguous.empty())
     return getDefault(shape);
+  if (auto load = dyn_cast<tile::LoadOp>(op))
+    if (Indices stored = getStoredBits(load);
+        !stored.empty() && !(unite(stored) & unite(contiguous)))
+      return spreadBlocks(access, contiguous, stored);
   return spread(shape, contiguous,
                 standsAlone(op) ? access.getVectorBits(facts).size()
                                 : runBits.at({shape, contiguous.front()}));

@@ -25,6 +25,9 @@ private:
 
   Distribution spread(llvm::ArrayRef<int64_t> shape, Indices order,
                       unsigned runBits) const;
+  Distribution spreadBlocks(const GlobalAccess &load,
+                            llvm::ArrayRef<Index> contiguous,
+                            llvm::ArrayRef<Index> stored) const;
 
   const Device &device;
   IndexFacts &facts;

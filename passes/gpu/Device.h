@@ -33,6 +33,12 @@ struct MatrixInstruction {
   bool isForWarpGroup = false;
 };
 
+/// The widest access of one thread.
+inline constexpr int64_t vectorBytes = 16;
+/// Shared memory serves this much at once, from banks of `bankBytes` each.
+inline constexpr int64_t bankRowBytes = 128;
+inline constexpr int64_t bankBytes = 4;
+
 enum class Vendor : uint8_t { NVIDIA, AMD };
 
 /// A kind of GPU, and the size of a program on it.
@@ -56,22 +62,25 @@ struct Device {
   }
 
   Vendor vendor;
-  /// Such as 90 for `sm_90`.
+  /// Such as 90 for `sm_90`, and 0x942 for `gfx942`.
   int generation;
   int laneBits, warpBits;
   /// The most that one program may have.
   int64_t sharedBytes;
   bool hasAsyncCopy = false;
   bool hasBulkCopy = false;
+  /// Whether there is a load of matrices of 8 rows of 16 bytes, of which each
+  /// lane gives one row's address and gets one word of each matrix.
+  bool hasMatrixLoad = false;
+  /// How much of a dot's operand shared memory serves at once.
+  int64_t operandRowBytes = bankRowBytes;
   /// In order of preference.
   std::vector<MatrixInstruction> instructions;
 };
 
-/// The widest access of one thread.
-inline constexpr int64_t vectorBytes = 16;
-/// Shared memory serves this much at once, from banks of `bankBytes` each.
-inline constexpr int64_t bankRowBytes = 128;
-inline constexpr int64_t bankBytes = 4;
+/// Each vendor's tables. They give nothing for an unknown architecture.
+std::optional<Device> getAmdDevice(llvm::StringRef arch);
+std::optional<Device> getNvidiaDevice(llvm::StringRef arch);
 
 } // namespace tilewright::gpu
 

@@ -6,18 +6,28 @@ using namespace mlir;
 
 namespace tilewright::gpu {
 
-/// The run along K that is worth a lane's loading at once.
-constexpr int64_t longRun = 8;
+/// The run along K that a lane loads at once.
+static int64_t getLoadedRun(OperandKind kind) {
+  using enum OperandKind;
+  return vectorBytes / (kind == F64                   ? 8
+                        : kind == F32 || kind == TF32 ? 4
+                        : kind == F16 || kind == BF16 ? 2
+                                                      : 1);
+}
 
 Product::Product(ArrayRef<int64_t> lhs, ArrayRef<int64_t> rhs,
                  const MatrixInstruction *instruction, bool isLhsInRegisters)
     : instruction(instruction), batch(llvm::product_of(lhs.drop_back(2))),
       m(lhs.end()[-2]), n(rhs.back()), k(lhs.back()) {
-  if (instruction && instruction->takesLongerRuns && !isLhsInRegisters) {
-    int64_t run = int64_t{1} << instruction->lhs.registers.size();
-    stretch =
-        std::clamp<int64_t>(std::min(longRun / run, k / instruction->k), 1, 4);
-  }
+  if (!instruction || !instruction->takesLongerRuns)
+    return;
+  // An operand in registers is an earlier result, and has the runs of that.
+  int64_t wanted = isLhsInRegisters
+                       ? getBits(unite(instruction->acc.lanes) >> 8).front()
+                       : getLoadedRun(instruction->kind);
+  stretch = std::max<int64_t>(
+      std::min(wanted >> instruction->lhs.registers.size(), k / instruction->k),
+      1);
 }
 
 Product::Product(DotOp op, const Device &device)
@@ -57,8 +67,10 @@ bool Product::chains() const {
   if (!instruction)
     return false;
   return llvm::equal(instruction->acc.lanes, instruction->lhs.lanes,
-                     [](Index acc, Index lhs) {
-                       return lhs == (acc < bitOfN(1) ? acc : acc << 8);
+                     [&](Index acc, Index lhs) {
+                       return acc < bitOfN(1)
+                                  ? acc == lhs
+                                  : acc == bitOfN(locateDepth(lhs >> 16));
                      });
 }
 

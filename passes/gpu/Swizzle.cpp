@@ -12,9 +12,10 @@ static unsigned countBits(int64_t bytes, int64_t elementBytes) {
 }
 
 LinearMap getSwizzledPlacement(ArrayRef<Index> order, unsigned vectorBits,
-                               int64_t elementBytes, ArrayRef<Index> phase) {
+                               int64_t elementBytes, ArrayRef<Index> phase,
+                               int64_t rowBytes) {
   LinearMap placement = LinearMap::getPacking(order);
-  Index row = bankRowBytes / elementBytes - 1;
+  Index row = rowBytes / elementBytes - 1;
   Index together =
       (Index{1} << std::max(vectorBits, countBits(bankBytes, elementBytes))) -
       1;
@@ -28,11 +29,11 @@ LinearMap getSwizzledPlacement(ArrayRef<Index> order, unsigned vectorBits,
   return placement;
 }
 
-Indices getPhase(const Distribution &layout, int64_t bytes) {
+Indices getPhase(const Distribution &layout, int64_t bytes, int64_t rowBytes) {
   Indices phase = layout.lanes;
   llvm::erase(phase, 0U);
   phase.truncate(std::min<size_t>(
-      phase.size(), countBits(bankRowBytes, std::max(bytes, bankBytes))));
+      phase.size(), countBits(rowBytes, std::max(bytes, bankBytes))));
   return phase;
 }
 
@@ -52,6 +53,39 @@ Indices getSharedVectorBits(const LinearMap &placement, Index registers,
     bits.push_back(bit);
   }
   return bits;
+}
+
+LinearMap getPlacementForRuns(const Distribution &reader, Index depth,
+                              Index across, int64_t elementBytes,
+                              int64_t rowBytes) {
+  Indices order = getBits(depth);
+  llvm::copy_if(reader.lanes, std::back_inserter(order),
+                [&](Index bit) { return bit & ~depth; });
+  order.append(getBits(reader.getMask() & ~unite(order)));
+  size_t vectorBits = getSharedVectorBits(LinearMap::getPacking(order),
+                                          reader.registers, elementBytes)
+                          .size();
+  int64_t bytes = std::max(elementBytes << vectorBits, bankBytes);
+  Indices phase = getPhase(reader, bytes, rowBytes);
+  LinearMap placement =
+      getSwizzledPlacement(order, vectorBits, elementBytes, phase, rowBytes);
+
+  // Each further bit moves to other banks than those that it may share a phase
+  // with. The lowest two are within the writer's vectors.
+  Index row = rowBytes / elementBytes - 1,
+        banks = row & -(bytes / elementBytes);
+  Indices bits = getBits(across);
+  int count = std::ssize(bits), reach = std::popcount(banks) - 1;
+  for (int i = 2; i < count; ++i) {
+    if (placement(bits[i]) & row)
+      continue;
+    Index unused = banks;
+    for (int j = std::max(i - reach, 2); j < std::min(i + reach + 1, count);
+         ++j)
+      unused &= ~placement(bits[j]);
+    placement.bases[std::countr_zero(bits[i])] |= unused & -unused;
+  }
+  return placement;
 }
 
 LinearMap CanonicalSwizzle::getPlacement(RankedTensorType tile) const {

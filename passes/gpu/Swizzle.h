@@ -12,10 +12,19 @@ namespace tilewright::gpu {
 /// so that lanes that differ in the bits of `phase` meet in no bank.
 LinearMap getSwizzledPlacement(llvm::ArrayRef<Index> order, unsigned vectorBits,
                                int64_t elementBytes,
-                               llvm::ArrayRef<Index> phase);
+                               llvm::ArrayRef<Index> phase,
+                               int64_t rowBytes = bankRowBytes);
 
 /// The bits of the lanes that are served together when each accesses `bytes`.
-Indices getPhase(const Distribution &layout, int64_t bytes);
+Indices getPhase(const Distribution &layout, int64_t bytes,
+                 int64_t rowBytes = bankRowBytes);
+
+/// A placement in which `reader` finds its runs along `depth` in one piece. If
+/// the tile arrives in vectors along another axis, `across`, then lanes with
+/// neighbouring vectors can write it without meeting in a bank too.
+LinearMap getPlacementForRuns(const Distribution &reader, Index depth,
+                              Index across, int64_t elementBytes,
+                              int64_t rowBytes);
 
 /// The register bits that one access covers: those at the lowest offsets.
 Indices getSharedVectorBits(const LinearMap &placement, Index registers,

@@ -1,7 +1,4 @@
-find_package(LLD REQUIRED CONFIG HINTS ${TILEWRIGHT_LLVM_PREFIX}/lib/cmake/lld NO_DEFAULT_PATH)
-
 tilewright_library(CpuBackend
   SOURCES CodeGenerator.cpp CpuBackend.cpp HalfConversions.cpp Linker.cpp Pipeline.cpp
           Workarounds.cpp
-  LINKS Tilewright::Backend Tilewright::Numerics Tilewright::TileToLLVM Tilewright::TileToVector
-        lldELF)
+  LINKS Tilewright::Backend Tilewright::Numerics Tilewright::TileToLLVM Tilewright::TileToVector)

@@ -19,8 +19,8 @@ const Function *gpu::findUndefined(const Module &module, StringRef prefix) {
   return nullptr;
 }
 
-runtime::Status gpu::linkDeviceLibrary(Module &module,
-                                       const std::string &path) {
+runtime::Status gpu::linkDeviceLibrary(Module &module, const std::string &path,
+                                       StringRef prefix) {
   auto refuse = [&](const std::string &reason) {
     return runtime::makeError(runtime::ErrorKind::Compilation, "cannot link '",
                               path, "': ", reason);
@@ -50,5 +50,7 @@ runtime::Status gpu::linkDeviceLibrary(Module &module,
   if (Linker::linkModules(module, std::move(*library), Linker::LinkOnlyNeeded,
                           internalize))
     return refuse("it does not fit the kernel's module");
+  if (const Function *missing = findUndefined(module, prefix))
+    return refuse("it has no function '" + missing->getName().str() + "'");
   return {};
 }

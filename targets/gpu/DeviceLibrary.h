@@ -20,9 +20,10 @@ const llvm::Function *findUndefined(const llvm::Module &module,
                                     llvm::StringRef prefix);
 
 /// Copies in, as internal functions, what `module` needs from the bitcode file
-/// at `path`. The rest of the file is not even parsed.
-runtime::Status linkDeviceLibrary(llvm::Module &module,
-                                  const std::string &path);
+/// at `path`. The rest of the file is not even parsed. Fails if it lacks
+/// a function whose name starts with `prefix`.
+runtime::Status linkDeviceLibrary(llvm::Module &module, const std::string &path,
+                                  llvm::StringRef prefix);
 
 } // namespace tilewright::gpu
 

@@ -27,6 +27,7 @@ Settings::Settings(const BackendOptions &options)
     : warps(std::stoi(options.at("num-warps"))),
       stages(std::stoi(options.at("num-stages"))),
       maxRegisters(std::stoi(options.at("maxnreg"))),
+      wavesPerUnit(std::stoi(options.at("waves-per-eu"))),
       fusesFloats(options.at("fp-fusion") == "true"),
       hasLineTables(options.at("line-info") == "true"),
       remarks(options.at("remarks") == "true") {}
@@ -44,6 +45,10 @@ std::vector<OptionDescription> GpuBackend::getOptions() const {
            "The warps that run each program"},
           {"num-stages", {"3"}, "The iterations that a loop has in flight", 64},
           {"maxnreg", {"0"}, "The most registers for a thread; 0 for any", 512},
+          {"waves-per-eu",
+           {"0"},
+           "On AMD GPUs, the waves to leave registers for",
+           32},
           {"fp-fusion",
            {"true", "false"},
            "Let a multiplication and an addition round once"},

@@ -20,6 +20,8 @@ struct Settings {
   int stages;
   /// 0 leaves it to the assembler.
   int maxRegisters;
+  /// On AMD's GPUs, the waves that must fit on one SIMD unit; 0 for any.
+  int wavesPerUnit;
   bool fusesFloats;
   bool hasLineTables;
   bool remarks;

@@ -54,12 +54,9 @@ static Status linkLibdevice(Module &module, TargetMachine &machine) {
   runtime::Expected<std::string> path = runtime::cuda::findLibdevice();
   if (!path)
     return path.getError();
-  if (Status status = gpu::linkDeviceLibrary(module, *path); status.failed())
+  if (Status status = gpu::linkDeviceLibrary(module, *path, "__nv_");
+      status.failed())
     return status;
-  if (const Function *missing = gpu::findUndefined(module, "__nv_"))
-    return runtime::makeError(runtime::ErrorKind::Compilation, "'", *path,
-                              "' has no function '", missing->getName().str(),
-                              "'");
   // Its functions ask whether to flush subnormals, and whether `sqrtf` must be
   // exact. Settling that first leaves less to inline.
   module.setModuleFlag(Module::Override, "nvvm-reflect-ftz", uint32_t{0});

@@ -63,9 +63,7 @@ public:
   virtual void copy(Value target, Address source, int64_t bytes,
                     Value predicate) {}
 
-  /// Whether there is a load of matrices of 8 rows of 16 bytes, of which each
-  /// lane gives one row's address and gets one word of each matrix.
-  virtual bool hasMatrixLoad() const { return false; }
+  /// Only for devices that have such a load.
   virtual Values loadMatrices(Value row, unsigned count, bool transposes) {
     return {};
   }
@@ -94,6 +92,8 @@ protected:
   ThreadBuilder &b;
 };
 
+std::unique_ptr<Emitter> createAmdEmitter(ThreadBuilder &b);
+void addAmdDialects(mlir::DialectRegistry &registry);
 std::unique_ptr<Emitter> createNvidiaEmitter(ThreadBuilder &b);
 void addNvidiaDialects(mlir::DialectRegistry &registry);
 

@@ -26,7 +26,6 @@ public:
   llvm::StringRef getScopeName(tile::MemoryScope scope) const override;
   void copy(Value target, Address source, int64_t bytes,
             Value predicate) override;
-  bool hasMatrixLoad() const override { return true; }
   Values loadMatrices(Value row, unsigned count, bool transposes) override;
   Values multiply(DotOp op, const MatrixInstruction &instruction,
                   mlir::ValueRange lhs, mlir::ValueRange rhs,

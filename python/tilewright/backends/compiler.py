@@ -109,6 +109,7 @@ class Options:
                 "num-warps": self.num_warps,
                 "num-stages": self.num_stages,
                 "maxnreg": self.maxnreg or 0,
+                "waves-per-eu": self.waves_per_eu,
             }
         spelled = {name: "true" if value else "false" for name, value in flags.items()}
         return spelled | {name: str(value) for name, value in numbers.items()}
@@ -123,7 +124,7 @@ class BaseBackend:
 
     @staticmethod
     def supports_target(target: GPUTarget) -> bool:
-        return target.backend in ("cpu", "ref", "cuda", "sim")
+        return target.backend in ("cpu", "ref", "cuda", "hip", "sim")
 
     def hash(self) -> str:
         """Equal for targets that get the same code."""
@@ -135,4 +136,6 @@ class BaseBackend:
         given = {k: v for k, v in options.items() if k in names and v is not None}
         if knobs.runtime.debug:
             given["debug"] = True
+        if str(self.target.arch).startswith("gfx"):  # There, TF32 has to be asked for.
+            given.setdefault("default_dot_input_precision", knobs.language.fp32_default or "ieee")
         return Options(**given)

@@ -53,7 +53,7 @@ def check_product(dtype, tile, flips=(False, False), sizes=None, precision="tf32
     stored = [aligned(x.T) if flip else x for x, flip in zip((a, b), flips, strict=True)]
     kernel = product[(1,)](*stored, c, M, N, K, tile, flips, precision, **options)
     np.testing.assert_array_equal(c, a.astype(float) @ b.astype(float))
-    return kernel.asm["ptx"]
+    return kernel.asm["ptx" if "ptx" in kernel.asm else "llir"]
 
 
 @pytest.mark.parametrize("flips", [(False, False), (True, True), (False, True)])

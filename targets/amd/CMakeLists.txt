@@ -1,0 +1,3 @@
+tilewright_library(AmdBackend
+  SOURCES AmdBackend.cpp
+  LINKS Tilewright::GpuBackend)

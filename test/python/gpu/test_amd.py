@@ -1,0 +1,126 @@
+"""Values through each form that is AMD's own, in the simulator."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from test_lowering import check_product, draw
+
+import tilewright
+import tilewright.language as tl
+from tilewright.language.extra import libdevice
+from tilewright.runtime.driver import collect_counters
+
+BF16, E4M3, E5M2 = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2
+E4M3_FNUZ, E5M2_FNUZ = ml_dtypes.float8_e4m3fnuz, ml_dtypes.float8_e5m2fnuz
+
+
+@pytest.fixture(params=["gfx942", "gfx1100"])
+def arch(request):
+    with tilewright.use_target(f"sim:{request.param}"):
+        yield request.param
+
+
+@pytest.mark.parametrize(
+    ("arch", "dtype", "large", "small"),
+    [
+        ("gfx90a", np.int8, "32x32x8i8", "16x16x16i8"),
+        ("gfx90a", np.float32, "32x32x2f32", "16x16x4f32"),
+        ("gfx90a", E4M3_FNUZ, "32x32x8f16", "16x16x16f16"),
+        ("gfx942", BF16, "32x32x8bf16.1k", "16x16x16bf16.1k"),
+        ("gfx942", np.int8, "32x32x16.i8", "16x16x32.i8"),
+        ("gfx942", np.float32, "32x32x4.xf32", "16x16x8.xf32"),
+        ("gfx942", np.float64, "16x16x4f64", "16x16x4f64"),
+        ("gfx942", E5M2_FNUZ, "32x32x16.bf8.bf8", "16x16x32.bf8.bf8"),
+        ("gfx950", np.float16, "32x32x16.f16", "16x16x32.f16"),
+        ("gfx950", BF16, "32x32x16.bf16", "16x16x32.bf16"),
+        ("gfx950", np.int8, "32x32x32.i8", "16x16x64.i8"),
+        ("gfx950", E4M3, "32x32x16.fp8.fp8", "16x16x128.f8f6f4"),
+        ("gfx1100", np.float16, "16x16x16.f16", "16x16x16.f16"),
+        ("gfx1100", BF16, "16x16x16.bf16", "16x16x16.bf16"),
+        ("gfx1100", np.int8, "16x16x16.iu8", "16x16x16.iu8"),
+        ("gfx1100", np.float32, "llvm.fma", "llvm.fma"),
+    ],
+    indirect=["arch"],
+)
+def test_matrix_cores_take_each_type_size_and_order(arch, dtype, large, small):
+    assert large in check_product(dtype, (64, 64, 32))
+    assert small in check_product(dtype, (16, 32, 128), flips=(True, True))
+
+
+@tilewright.jit
+def multiply(a, b, c, SIZE: tl.constexpr, TWICE: tl.constexpr):
+    at = tl.arange(0, SIZE)[:, None] * SIZE + tl.arange(0, SIZE)[None, :]
+    rhs = tl.load(b + at)
+    result = tl.dot(tl.load(a + at), rhs)
+    if TWICE:
+        result = tl.dot(result.to(rhs.dtype), rhs)
+    tl.store(c + at, result)
+
+
+@pytest.mark.parametrize(
+    ("arch", "lhs", "rhs"),
+    [("gfx942", E4M3_FNUZ, E5M2_FNUZ), ("gfx950", E5M2, E4M3)],
+    indirect=["arch"],
+)
+def test_operands_of_two_types_keep_their_sides(arch, lhs, rhs):
+    a, b, c = draw((64, 64), lhs), draw((64, 64), rhs, 1), draw((64, 64), np.float32)
+    multiply[(1,)](a, b, c, 64, False)
+    np.testing.assert_array_equal(c, a.astype(float) @ b.astype(float))
+
+
+@pytest.mark.parametrize("arch", ["gfx942"], indirect=True)
+@pytest.mark.parametrize("warps", [1, 2])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_a_result_is_the_next_operand_where_it_is(arch, dtype, warps):
+    a, b, c = draw((32, 32), dtype), draw((32, 32), dtype, 1), draw((32, 32), np.float32)
+    kernel = multiply[(1,)](a, b, c, 32, True, num_warps=warps)
+    np.testing.assert_array_equal(c, a.astype(float) @ b.astype(float) @ b.astype(float))
+    assert kernel.asm["tile_gpu"].count("tile_gpu.write") == 3
+    assert "xf32" not in kernel.asm["llir"]
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.int8])
+@pytest.mark.parametrize("flips", [(False, False), (True, True)])
+@pytest.mark.parametrize("arch", ["gfx942"], indirect=True)
+def test_operands_in_either_order_meet_in_no_bank(arch, dtype, flips):
+    with collect_counters() as launches:
+        check_product(dtype, (128, 128, 32), flips)
+    assert launches[0]["bank_conflicts"] == 0
+
+
+@tilewright.jit
+def sum_rows(x, out, WIDTH: tl.constexpr):
+    rows = tl.arange(0, 128 // WIDTH)
+    tile = tl.load(x + rows[:, None] * WIDTH + tl.arange(0, WIDTH)[None, :])
+    tl.store(out + tl.program_id(1) * 64 + rows, tl.sum(tile, 1) + tl.num_programs(1))
+
+
+@pytest.mark.parametrize("width", [2, 8, 16, 32, 128])
+def test_sums_cross_any_number_of_lanes(arch, width):
+    x, out = np.arange(128) ** 5, np.zeros((3, 64), np.int64)
+    sum_rows[(1, 3)](x, out, width)
+    np.testing.assert_array_equal(out[2, : 128 // width], x.reshape(-1, width).sum(1) + 3)
+
+
+@tilewright.jit
+def compute(x, out):
+    i = tl.arange(0, 4)
+    v = tl.load(x + i)
+    tl.store(out + i, tl.sqrt(v))
+    tl.store(out + 4 + i, tl.rsqrt(v))
+    tl.store(out + 8 + i, v / tl.load(x + (i ^ 1)))
+    tl.store(out + 12 + i, libdevice.hypot(v, tl.sin(v)))
+
+
+def test_math_keeps_the_whole_range(arch):
+    x, out = np.float32([1e-42, 3e-40, 3e38, 7]), np.zeros((4, 4), np.float32)
+    compute[(1,)](x, out)
+    wide = x.astype(float)
+    want = [wide**0.5, wide**-0.5, wide / wide[[1, 0, 3, 2]], np.hypot(wide, np.sin(wide))]
+    np.testing.assert_allclose(out, want, rtol=1e-6, atol=2e-45)
+
+
+def test_too_much_shared_memory(arch):
+    a = np.zeros((128, 128), np.float32)
+    with pytest.raises(tilewright.OutOfResources, match="65536"):
+        multiply[(1,)](a, a, a, 128, False, num_warps=16)
