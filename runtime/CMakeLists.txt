@@ -4,7 +4,8 @@ add_library(TilewrightRuntime SHARED
   Target.cpp Types.cpp internal/Envelope.cpp
   cpu/Arena.cpp cpu/CpuDriver.cpp cpu/Execution.cpp cpu/Schedule.cpp cpu/SharedObject.cpp
   cpu/Team.cpp cpu/ThreadCount.cpp cpu/ThreadPool.cpp cpu/WaitingLaunch.cpp
-  cuda/Api.cpp cuda/CudaDriver.cpp cuda/Toolkit.cpp hip/DeviceLibraries.cpp)
+  cuda/Api.cpp cuda/CudaDriver.cpp cuda/Toolkit.cpp
+  ModuleDriver.cpp hip/Api.cpp hip/HipDriver.cpp hip/DeviceLibraries.cpp)
 add_library(Tilewright::Runtime ALIAS TilewrightRuntime)
 set_target_properties(TilewrightRuntime PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

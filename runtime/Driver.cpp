@@ -4,6 +4,7 @@
 #include "tilewright/runtime/Registry.h"
 #include "tilewright/runtime/cpu/CpuDriver.h"
 #include "tilewright/runtime/cuda/CudaDriver.h"
+#include "tilewright/runtime/hip/HipDriver.h"
 
 #include <algorithm>
 #include <chrono>
@@ -70,7 +71,8 @@ Driver::benchmark(const Kernel &kernel, const Launch &launch,
 static Registry<Driver> &getRegistry() {
   static Registry<Driver> registry;
   [[maybe_unused]] static bool hasBuiltins =
-      (registry.add(createCpuDriver()), registry.add(createCudaDriver()), true);
+      (registry.add(createCpuDriver()), registry.add(createCudaDriver()),
+       registry.add(createHipDriver()), true);
   return registry;
 }
 

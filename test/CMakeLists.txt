@@ -6,6 +6,7 @@ add_custom_target(check-lit
   USES_TERMINAL)
 
 add_subdirectory(cuda)
+add_subdirectory(hip)
 
 find_package(GTest CONFIG QUIET)
 if(GTest_FOUND)

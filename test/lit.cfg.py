@@ -22,6 +22,7 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%libcuda", os.path.join(config.build_dir, "lib/libstand-in-cuda.so")))
+config.substitutions.append(("%libhip", os.path.join(config.build_dir, "lib/libstand-in-hip.so")))
 
 config.available_features.add(platform.machine())
 if config.sanitized:

@@ -18,13 +18,7 @@ static Expected<Api> load() {
                      "cannot load NVIDIA's driver: ", dlerror());
   Api api;
   const char *missing = nullptr;
-  auto bind = [&](auto &function) {
-    function.unchecked = reinterpret_cast<decltype(function.unchecked)>(
-        dlsym(library, function.name));
-    if (!function.unchecked && !missing)
-      missing = function.name;
-  };
-#define TILEWRIGHT_BIND(name, ...) bind(api.name);
+#define TILEWRIGHT_BIND(name, ...) api.name.bind(library, missing);
   TILEWRIGHT_CUDA_FUNCTIONS(TILEWRIGHT_BIND)
 #undef TILEWRIGHT_BIND
   if (missing)

@@ -8,7 +8,7 @@
 #ifndef TILEWRIGHT_RUNTIME_CUDA_API_H
 #define TILEWRIGHT_RUNTIME_CUDA_API_H
 
-#include "tilewright/runtime/Status.h"
+#include "tilewright/runtime/VendorCall.h"
 
 namespace tilewright::runtime::cuda {
 
@@ -81,18 +81,9 @@ TILEWRIGHT_CUDA_CONSTANTS(TILEWRIGHT_DECLARE)
 /// Success, or an error that names the call and gives the driver's reason.
 Status toStatus(Result result, const char *call);
 
-template <typename... Parameters>
-struct Function {
-  const char *name;
-  Result (*unchecked)(Parameters...) = nullptr;
-
-  Status operator()(Parameters... arguments) const {
-    return toStatus(unchecked(arguments...), name);
-  }
-};
-
 struct Api {
-#define TILEWRIGHT_DECLARE(name, ...) Function<__VA_ARGS__> name{#name};
+#define TILEWRIGHT_DECLARE(name, ...)                                          \
+  VendorCall<__VA_ARGS__> name{#name, toStatus};
   TILEWRIGHT_CUDA_FUNCTIONS(TILEWRIGHT_DECLARE)
 #undef TILEWRIGHT_DECLARE
 

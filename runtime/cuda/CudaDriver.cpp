@@ -1,10 +1,10 @@
 //===- CudaDriver.cpp - Runs kernels on NVIDIA GPUs -----------------------===//
 
 #include "tilewright/runtime/cuda/CudaDriver.h"
+#include "tilewright/runtime/ModuleDriver.h"
 #include "tilewright/runtime/cuda/Api.h"
 
 #include <atomic>
-#include <mutex>
 
 using namespace tilewright;
 using namespace tilewright::runtime;
@@ -82,18 +82,6 @@ static Status inContext(int device, const Task &task) {
   return status.failed() ? status : restored;
 }
 
-/// As `inContext`, for calls that would otherwise spoil a graph's capture.
-template <typename Task>
-static Status besideCapture(int device, const Task &task) {
-  return inContext(device, [&]() -> Status {
-    int32_t mode = relaxedCapture;
-    TILEWRIGHT_RETURN_IF_FAILED(api().cuThreadExchangeStreamCaptureMode(&mode));
-    Status status = task();
-    Status restored = api().cuThreadExchangeStreamCaptureMode(&mode);
-    return status.failed() ? status : restored;
-  });
-}
-
 /// Code for a major version also runs on its later minor ones.
 static std::string getArchitecture(int64_t major, int64_t minor) {
   if (major > 8)
@@ -131,145 +119,42 @@ static Expected<DeviceProperties> describeGpu(int device) {
 }
 
 namespace {
-/// Its modules are never unloaded: a queue or a graph may still refer to them.
-class CudaKernel final : public Kernel {
-public:
-  explicit CudaKernel(Artifact artifact)
-      : Kernel(std::move(artifact)), functions(getMachine().gpus.size()) {}
-
-private:
-  Status run(const Launch &launch) const final {
-    TILEWRIGHT_RETURN_IF_FAILED(checkCudaGrid(launch.grid));
-    Status status =
-        inContext(launch.queue.device, [&] { return enqueue(launch); });
-    return status.failed()
-               ? status.at("cannot launch '" + getArtifact().name + "'")
-               : status;
-  }
-
-  Status enqueue(const Launch &launch) const {
-    std::atomic<Handle> &function = functions[launch.queue.device];
-    if (!function)
-      TILEWRIGHT_RETURN_IF_FAILED(besideCapture(
-          launch.queue.device, [&] { return load(launch.queue.device); }));
-    // The driver copies from each slot as many bytes as the parameter has.
-    static thread_local std::vector<void *> slots;
-    slots.clear();
-    for (const uint64_t &slot : launch.arguments)
-      slots.push_back(const_cast<uint64_t *>(&slot));
-    auto [x, y, z] = launch.grid;
-    return api().cuLaunchKernel(
-        function, x, y, z, getArtifact().threadsPerProgram, 1, 1,
-        getArtifact().scratchBytes, launch.queue.stream,
-        slots.empty() ? nullptr : slots.data(), nullptr);
-  }
-
-  Status load(int device) const {
-    std::lock_guard lock(loading);
-    if (functions[device])
-      return {};
-    const Artifact &artifact = getArtifact();
-    Expected<DeviceProperties> gpu = describeGpu(device);
-    if (!gpu)
-      return gpu.getError();
-    TILEWRIGHT_RETURN_IF_FAILED(
-        checkSharedMemory(artifact, gpu->maxScratchBytes));
-    Handle module = nullptr, function = nullptr;
-    if (Status status = api().cuModuleLoadData(&module, artifact.code.data());
-        status.failed())
-      return status.at("its code is for '" + artifact.target.str() +
-                       "' and the GPU is an " + gpu->architecture +
-                       ", whose driver must be as new as ptxas");
-    TILEWRIGHT_RETURN_IF_FAILED(api().cuModuleGetFunction(
-        &function, module, artifact.getGpuSymbol().c_str()));
-    if (artifact.scratchBytes > defaultSharedBytes)
-      TILEWRIGHT_RETURN_IF_FAILED(api().cuFuncSetAttribute(
-          function, dynamicSharedLimit,
-          static_cast<int32_t>(artifact.scratchBytes)));
-    functions[device] = function;
-    return {};
-  }
-
-  /// By device; null until its first launch there.
-  mutable std::vector<std::atomic<Handle>> functions;
-  mutable std::mutex loading;
-};
-
-class CudaEvent final : public Event {
-public:
-  explicit CudaEvent(int device) : device(device) {}
-  // A destructor has nobody to tell, and a lost context fails the next call
-  // too.
-  ~CudaEvent() final {
-    if (event)
-      (void)inContext(device, [&] { return api().cuEventDestroy_v2(event); });
-  }
-
-  Status record(void *stream) {
-    return inContext(device, [&]() -> Status {
-      TILEWRIGHT_RETURN_IF_FAILED(api().cuEventCreate(&event, 0));
-      return api().cuEventRecord(event, stream);
-    });
-  }
-
-  Expected<bool> hasPassed() const final {
-    Result result = success;
-    TILEWRIGHT_RETURN_IF_FAILED(besideCapture(device, [&] {
-      result = api().cuEventQuery.unchecked(event);
-      return result == notReady ? Status() : toStatus(result, "cuEventQuery");
-    }));
-    return result == success;
-  }
-
-  Expected<double> getSecondsSince(const Event &start) const final {
-    float milliseconds = 0;
-    TILEWRIGHT_RETURN_IF_FAILED(besideCapture(device, [&]() -> Status {
-      TILEWRIGHT_RETURN_IF_FAILED(api().cuEventSynchronize(event));
-      return api().cuEventElapsedTime(
-          &milliseconds, static_cast<const CudaEvent &>(start).event, event);
-    }));
-    return milliseconds / 1e3;
-  }
-
-private:
-  int device;
-  Handle event = nullptr;
-};
-
-class CudaBuffer final : public DeviceBuffer {
-public:
-  CudaBuffer(int device, Address address, size_t bytes)
-      : device(device), address(address), bytes(bytes) {}
-  ~CudaBuffer() final {
-    (void)besideCapture(device, [&] { return api().cuMemFree_v2(address); });
-  }
-
-  uint64_t getAddress() const final { return address; }
-  Status write(const void *source) final {
-    return inContext(
-        device, [&] { return api().cuMemcpyHtoD_v2(address, source, bytes); });
-  }
-  Status read(void *destination) const final {
-    return inContext(device, [&] {
-      return api().cuMemcpyDtoH_v2(destination, address, bytes);
-    });
-  }
-  Status clear(void *stream) final {
-    return inContext(device, [&] {
-      return api().cuMemsetD8Async(address, 0, bytes, stream);
-    });
-  }
-
-private:
-  int device;
-  Address address;
-  size_t bytes;
-};
-
-class CudaDriver final : public GpuDriver {
+class CudaDriver final : public ModuleDriver {
 public:
   std::string_view getName() const final { return "cuda"; }
-  bool isActive() const final { return static_cast<bool>(findGpu(0)); }
+
+  Expected<size_t> countDevices() const final {
+    if (Expected<Gpu *> gpu = findGpu(0); !gpu)
+      return gpu.getError();
+    return getMachine().gpus.size();
+  }
+
+  const ModuleCalls &getCalls() const final {
+    static_assert(ModuleCalls::notReady == notReady &&
+                  ModuleCalls::relaxedCapture == relaxedCapture &&
+                  ModuleCalls::notCapturing == notCapturing);
+    static const ModuleCalls calls{
+        .launch = api().cuLaunchKernel,
+        .exchangeCaptureMode = api().cuThreadExchangeStreamCaptureMode,
+        .isCapturing = api().cuStreamIsCapturing,
+        .synchronizeStream = api().cuStreamSynchronize,
+        .createEvent = api().cuEventCreate,
+        .destroyEvent = api().cuEventDestroy_v2,
+        .recordEvent = api().cuEventRecord,
+        .queryEvent = api().cuEventQuery,
+        .synchronizeEvent = api().cuEventSynchronize,
+        .getElapsedTime = api().cuEventElapsedTime,
+        .allocate = api().cuMemAlloc_v2,
+        .free = api().cuMemFree_v2,
+        .copyToDevice = api().cuMemcpyHtoD_v2,
+        .copyToHost = api().cuMemcpyDtoH_v2,
+        .fill = api().cuMemsetD8Async};
+    return calls;
+  }
+
+  Status onDevice(int device, const Task &task) const final {
+    return inContext(device, task);
+  }
 
   int getCurrentDevice() const final {
     // The call fails in a thread with no context, whose device is the first.
@@ -288,12 +173,6 @@ public:
     return describeGpu(device);
   }
 
-  Expected<std::unique_ptr<Kernel>> load(Artifact artifact) final {
-    if (Expected<Gpu *> gpu = findGpu(0); !gpu)
-      return gpu.getError().at("cannot load kernel '" + artifact.name + "'");
-    return std::make_unique<CudaKernel>(std::move(artifact));
-  }
-
   bool canReachHostMemory(uint64_t address, int device) const final {
     Address mapped = 0;
     Status status = inContext(device, [&] {
@@ -302,46 +181,25 @@ public:
     return status.succeeded() && mapped == address;
   }
 
-  Expected<std::unique_ptr<DeviceBuffer>> allocate(int device,
-                                                   size_t bytes) final {
-    Address address = 0;
-    TILEWRIGHT_RETURN_IF_FAILED(besideCapture(device, [&] {
-      return api().cuMemAlloc_v2(&address, std::max<size_t>(bytes, 1));
-    }));
-    return std::make_unique<CudaBuffer>(device, address, bytes);
+  Status checkGrid(const Grid &grid, uint64_t) const final {
+    return checkCudaGrid(grid);
   }
 
-  Expected<bool> isCapturing(Queue queue) const final {
-    int32_t state = notCapturing;
-    TILEWRIGHT_RETURN_IF_FAILED(inContext(queue.device, [&] {
-      return api().cuStreamIsCapturing(queue.stream, &state);
-    }));
-    return state != notCapturing;
-  }
-
-  Expected<std::unique_ptr<Event>> recordEvent(Queue queue) final {
-    TILEWRIGHT_RETURN_IF_FAILED(refuseCapture(queue));
-    auto event = std::make_unique<CudaEvent>(queue.device);
-    TILEWRIGHT_RETURN_IF_FAILED(event->record(queue.stream));
-    return event;
-  }
-
-  Status synchronize(Queue queue) final {
-    TILEWRIGHT_RETURN_IF_FAILED(refuseCapture(queue));
-    return besideCapture(
-        queue.device, [&] { return api().cuStreamSynchronize(queue.stream); });
-  }
-
-private:
-  Status refuseCapture(Queue queue) const {
-    Expected<bool> capturing = isCapturing(queue);
-    if (!capturing)
-      return capturing.getError();
-    if (!*capturing)
+  Status loadFunction(const Artifact &artifact, const DeviceProperties &gpu,
+                      Handle &function) const final {
+    Handle module = nullptr;
+    if (Status status = api().cuModuleLoadData(&module, artifact.code.data());
+        status.failed())
+      return status.at("its code is for '" + artifact.target.str() +
+                       "' and the GPU is an " + gpu.architecture +
+                       ", whose driver must be as new as ptxas");
+    TILEWRIGHT_RETURN_IF_FAILED(api().cuModuleGetFunction(
+        &function, module, artifact.getGpuSymbol().c_str()));
+    if (artifact.scratchBytes <= defaultSharedBytes)
       return {};
-    return makeError(ErrorKind::Unsupported,
-                     "cannot time or await a stream while a graph captures it; "
-                     "launch an autotuned kernel once beforehand");
+    return api().cuFuncSetAttribute(
+        function, dynamicSharedLimit,
+        static_cast<int32_t>(artifact.scratchBytes));
   }
 };
 } // namespace

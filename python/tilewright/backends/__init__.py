@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .compiler import BaseBackend
-from .cuda import CudaDriver
+from .cuda import CudaDriver, HipDriver
 from .driver import DriverBase, HostDriver
 
 __all__ = ["Backend", "BaseBackend", "DriverBase", "backends"]
@@ -15,4 +15,8 @@ class Backend:
     driver: type[DriverBase]
 
 
-backends = {"cpu": Backend(BaseBackend, HostDriver), "nvidia": Backend(BaseBackend, CudaDriver)}
+backends = {
+    "cpu": Backend(BaseBackend, HostDriver),
+    "nvidia": Backend(BaseBackend, CudaDriver),
+    "amd": Backend(BaseBackend, HipDriver),
+}

@@ -1,4 +1,4 @@
-"""NVIDIA GPUs, as Python code sees them."""
+"""GPUs, as Python code sees them. PyTorch calls those of both vendors `cuda`."""
 
 import functools
 import sys
@@ -18,24 +18,28 @@ def torch_on_gpu() -> Any:
 
 
 @functools.cache
-def _target_of(device: int) -> GPUTarget:
-    return GPUTarget.from_name(f"cuda:{_runtime.device_properties('cuda', device).architecture}")
+def _target_of(kind: str, device: int) -> GPUTarget:
+    return GPUTarget.from_name(f"{kind}:{_runtime.device_properties(kind, device).architecture}")
 
 
 class CudaDriver(DriverBase):
     """Launches go to PyTorch's current device and stream. Without PyTorch, they go to the default
     stream of the thread's current context."""
 
-    def __init__(self, target: str = "cuda") -> None:
-        self._target = GPUTarget.from_name(target)
+    kind = "cuda"
+
+    def __init__(self, target: str = "") -> None:
+        self._target = GPUTarget.from_name(target or self.kind)
         self.utils = DeviceUtils(self._target)
 
     @classmethod
     def is_active(cls) -> bool:
-        return _runtime.has_device("cuda")
+        return _runtime.has_device(cls.kind)
 
     def get_current_target(self) -> GPUTarget:
-        return self._target if self._target.arch else _target_of(self.get_current_device())
+        return (
+            self._target if self._target.arch else _target_of(self.kind, self.get_current_device())
+        )
 
     def get_current_device(self) -> int:
         return self.get_queue()[0]
@@ -47,7 +51,7 @@ class CudaDriver(DriverBase):
 
     def get_queue(self) -> tuple[int, int]:
         if not (torch := torch_on_gpu()):
-            return _runtime.current_device("cuda"), 0
+            return _runtime.current_device(self.kind), 0
         # The public functions take several microseconds.
         device = torch._C._cuda_getDevice()
         return device, torch._C._cuda_getCurrentRawStream(device)
@@ -74,8 +78,8 @@ class CudaDriver(DriverBase):
             call: Callable[[], object], prepare: Callable[[], None], milliseconds: float
         ) -> list[float]:
             # Clearing this also keeps the GPU busy while the host prepares the launch.
-            filler = _runtime.allocate("cuda", device, 4 * cache_bytes)
-            first = _runtime.record_event("cuda", queue)
+            filler = _runtime.allocate(self.kind, device, 4 * cache_bytes)
+            first = _runtime.record_event(self.kind, queue)
             times: list[float] = []
             batch = 1
             while batch > 0:
@@ -83,12 +87,16 @@ class CudaDriver(DriverBase):
                 for _ in range(batch):
                     prepare()
                     filler.clear(stream)
-                    start = _runtime.record_event("cuda", queue)
+                    start = _runtime.record_event(self.kind, queue)
                     call()
-                    pairs.append((start, _runtime.record_event("cuda", queue)))
+                    pairs.append((start, _runtime.record_event(self.kind, queue)))
                 spent = max(pairs[-1][1].seconds_since(first) * 1e3, 1e-3)
                 times += [end.seconds_since(start) * 1e3 for start, end in pairs]
                 batch = min(int((milliseconds / spent - 1) * len(times)), 1000)
             return times
 
         return time_calls
+
+
+class HipDriver(CudaDriver):
+    kind = "hip"

@@ -8,8 +8,10 @@ from contextvars import ContextVar
 from .. import _runtime, knobs
 from .._runtime import Residence
 from ..backends.compiler import GPUTarget
-from ..backends.cuda import CudaDriver, torch_on_gpu
+from ..backends.cuda import CudaDriver, HipDriver, torch_on_gpu
 from ..backends.driver import DriverBase, HostDriver
+
+_GPU_DRIVERS = {gpu.kind: gpu for gpu in (CudaDriver, HipDriver)}
 
 # Set while the front end reads a kernel, which may ask about its target.
 compiling_for: ContextVar[GPUTarget | None] = ContextVar("compiling_for", default=None)
@@ -17,7 +19,8 @@ compiling_for: ContextVar[GPUTarget | None] = ContextVar("compiling_for", defaul
 
 @functools.cache
 def make_driver(target: str) -> DriverBase:
-    return CudaDriver(target) if target.partition(":")[0] == "cuda" else HostDriver(target)
+    gpu = _GPU_DRIVERS.get(target.partition(":")[0])
+    return gpu(target) if gpu else HostDriver(target)
 
 
 class DriverConfig:
@@ -35,7 +38,8 @@ class DriverConfig:
 
     @functools.cached_property
     def default(self) -> DriverBase:
-        return self._from_environment or make_driver("cuda" if CudaDriver.is_active() else "cpu")
+        present = (kind for kind, gpu in _GPU_DRIVERS.items() if gpu.is_active())
+        return self._from_environment or make_driver(next(present, "cpu"))
 
     @property
     def active(self) -> DriverBase:
