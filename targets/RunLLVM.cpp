@@ -6,6 +6,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -32,9 +33,31 @@ void tilewright::runLLVMPasses(TargetMachine &machine, Module &module,
   passes.run(module, modules);
 }
 
+static constexpr StringLiteral skippedPasses[] = {
+    // In LLVM 22 this ends the process at a load of unknown size, which the
+    // unmasked part of a masked load is.
+    "x86-avoid-sfb",
+    // Only CPUs use this, and they reorder instructions for themselves.
+    "post-RA-sched",
+    // Quadratic in a GPU thread's unrolled code, whose addresses already share
+    // their bases.
+    "slsr", "nary-reassociate"};
+
+namespace {
+class PassGate final : public OptPassGate {
+public:
+  bool isEnabled() const final { return true; }
+  bool shouldRunPass(StringRef name, StringRef) const final {
+    return !is_contained(skippedPasses, name);
+  }
+};
+} // namespace
+
 runtime::Expected<std::string>
 tilewright::emitMachineCode(TargetMachine &machine, Module &module,
                             CodeGenFileType type) {
+  static PassGate gate;
+  module.getContext().setOptPassGate(gate);
   // With no handler, an error such as bad inline assembly ends the process.
   std::string errors;
   module.getContext().setDiagnosticHandlerCallBack(

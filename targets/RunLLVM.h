@@ -20,7 +20,8 @@ namespace tilewright {
 void runLLVMPasses(llvm::TargetMachine &machine, llvm::Module &module,
                    llvm::StringRef pipeline);
 
-/// Uses up `module`.
+/// Uses up `module`. Passes that cost our code much and gain it nothing are
+/// left out.
 runtime::Expected<std::string> emitMachineCode(llvm::TargetMachine &machine,
                                                llvm::Module &module,
                                                llvm::CodeGenFileType type);

@@ -97,19 +97,21 @@ public:
     FailureOr<uint64_t> scratchBytes = getScratchBytes(module, artifact.name);
     if (failed(scratchBytes))
       return diagnosed();
-    llvm::LLVMContext context;
-    std::unique_ptr<llvm::Module> translated =
-        translateModuleToLLVMIR(module, context, artifact.name);
-    if (!translated)
-      return diagnosed();
-    Expected<std::string> code = generateCode(
-        *translated, target, options.at("sanitize") == "address", observe);
-    if (!code)
-      return code.getError();
-    artifact.code = std::move(*code);
     artifact.scratchBytes = *scratchBytes;
     artifact.requiredFeatures = getRequiredFeatures(target);
-    return {};
+    return catchFatalErrors([&]() -> runtime::Status {
+      llvm::LLVMContext context;
+      std::unique_ptr<llvm::Module> translated =
+          translateModuleToLLVMIR(module, context, artifact.name);
+      if (!translated)
+        return diagnosed();
+      Expected<std::string> code = generateCode(
+          *translated, target, options.at("sanitize") == "address", observe);
+      if (!code)
+        return code.getError();
+      artifact.code = std::move(*code);
+      return {};
+    });
   }
 };
 } // namespace

@@ -1,4 +1,6 @@
-"""Kernels that LLVM's code generator gets wrong without targets/cpu/Workarounds.cpp."""
+"""Kernels that LLVM's code generator gets wrong unless it is steered round a fault."""
+
+import platform
 
 import numpy as np
 import pytest
@@ -17,3 +19,15 @@ def test_a_truncating_store_of_one_last_lane_writes_no_further(wide, narrow, siz
 
     kernel[(1,)](np.arange(size, dtype=wide) << 8, target := np.full(size + 4, -1, narrow), size)
     assert target.tolist() == [*range(size), -1, -1, -1, -1]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the fault is in the x86 code generator")
+def test_a_masked_load_with_whole_registers_in_it_may_be_copied():
+    @tilewright.jit
+    def kernel(source, target, size):
+        i, j = tl.arange(0, 4)[:, None], tl.arange(0, 32)[None, :]
+        tl.store(target + i * 32 + j, tl.load(source + i * size + j, (i * 31 == j) | (j < 31), -1))
+
+    with tilewright.use_target("cpu:x86-64-v3"):
+        kernel[(1,)](np.arange(128, dtype="i4"), target := np.zeros(128, "i4"), 32)
+    assert target.tolist() == [-1 if n in (31, 95, 127) else n for n in range(128)]
