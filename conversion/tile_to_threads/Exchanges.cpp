@@ -14,7 +14,13 @@ Parts exchange(ThreadBuilder &b, Operation *op, const Traffic &traffic,
   for (Index round : getSubsets(traffic.rounds)) {
     Distribution from = traffic.from.within(~traffic.rounds);
     Distribution to = traffic.to.within(~traffic.rounds);
-    SmallVector<Type> types(ValueRange(getPart(round)).getTypes());
+    Index held = round & traffic.from.registers;
+    SmallVector<Type> types(ValueRange(getPart(held)).getTypes());
+    Value hasTurn = writes;
+    if (Index turns = traffic.rounds & ~traffic.from.registers) {
+      LinearMap threads = traffic.from.within(turns).getThreadMap();
+      hasTurn = b.both(writes, b.eq(b.mapThread(threads), round & turns));
+    }
     auto access = [&](size_t number, const Distribution &layout) {
       auto &[plan, start] = plans[number];
       return SharedAccess(b, b.addBytes(b.getShared(op), start), plan.placement,
@@ -24,8 +30,8 @@ Parts exchange(ThreadBuilder &b, Operation *op, const Traffic &traffic,
       b.emitter->barrier();
     for (size_t number : llvm::seq(plans.size()))
       access(number, from)
-          .write([&](Index offset) { return getPart(round | offset)[number]; },
-                 writes);
+          .write([&](Index offset) { return getPart(held | offset)[number]; },
+                 hasTurn);
     b.emitter->barrier();
     for (size_t number : llvm::seq(plans.size())) {
       SharedAccess reader = access(number, to);

@@ -25,16 +25,23 @@ static bool staysInWarp(const Distribution &from, const Distribution &to) {
          (keeps(from.lanes, to.lanes) || steps <= 3);
 }
 
-static std::optional<Traffic> getConversion(Traffic traffic) {
+static std::optional<Traffic> getConversion(Traffic traffic,
+                                            const Device &device) {
   if (staysInWarp(traffic.from, traffic.to))
     return std::nullopt;
   int64_t bytes = tile::getElementBytes(traffic.elements.front())
                   << std::popcount(traffic.from.getMask());
-  for (Index common = traffic.from.registers & traffic.to.registers;
-       bytes > roundBytes && common != 0; bytes /= 2) {
-    traffic.rounds |= llvm::bit_floor(common);
-    common &= ~traffic.rounds;
-  }
+  auto takeRounds = [&](Index writerBits, int64_t limit) {
+    for (Index bits = writerBits & traffic.to.registers;
+         bytes > limit && bits != 0; bytes /= 2) {
+      traffic.rounds |= llvm::bit_floor(bits);
+      bits &= ~traffic.rounds;
+    }
+  };
+  takeRounds(traffic.from.registers, roundBytes);
+  // These rounds leave writers idle, so they are only for lack of room.
+  takeRounds(unite(traffic.from.warps), device.sharedBytes / 2);
+  takeRounds(unite(traffic.from.lanes), device.sharedBytes / 2);
   return traffic;
 }
 
@@ -61,7 +68,7 @@ std::optional<Traffic> Traffic::get(Operation *op, const Device &device) {
     traffic.elements.push_back(getElementTypeOrSelf(result));
   Index warps = unite(traffic.from.warps);
   return TypeSwitch<Operation *, std::optional<Traffic>>(op)
-      .Case([&](ConvertLayoutOp) { return getConversion(traffic); })
+      .Case([&](ConvertLayoutOp) { return getConversion(traffic, device); })
       .Case([&](tile::ReduceOp op) {
         Index axis = getAxisMask(getShape(source), op.getAxis());
         return gatherParts(traffic, axis, axis & ~warps);

@@ -18,8 +18,8 @@ struct Traffic {
 
   Distribution from, to;
   llvm::SmallVector<mlir::Type, 2> elements;
-  /// Register bits of both layouts. Each of their values takes a turn, so that
-  /// a large tile needs less space.
+  /// Register bits of `to`. Each of their values takes a turn, so that a large
+  /// tile needs less space.
   Index rounds = 0;
 };
 

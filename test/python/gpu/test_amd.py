@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from test_lowering import check_product, draw
+from test_lowering import check_product, draw, transpose
 
 import tilewright
 import tilewright.language as tl
@@ -124,3 +124,11 @@ def test_too_much_shared_memory(arch):
     a = np.zeros((128, 128), np.float32)
     with pytest.raises(tilewright.OutOfResources, match="65536"):
         multiply[(1,)](a, a, a, 128, False, num_warps=16)
+
+
+@pytest.mark.parametrize(("dtype", "warps"), [(np.int32, 4), (np.int64, 16), (np.int64, 1)])
+def test_a_conversion_larger_than_shared_memory_takes_turns(arch, dtype, warps):
+    x, out = draw(128 * 128 + 1, dtype)[1:], draw(128 * 128 + 1, dtype, 1)[1:]
+    compiled = transpose[(1,)](x, out, 128, num_warps=warps)
+    assert compiled.metadata.shared <= 32768
+    np.testing.assert_array_equal(out, x.reshape(128, 128).T.ravel())
