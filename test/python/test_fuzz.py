@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from tilewright.fuzz import campaign
+from tilewright.fuzz.__main__ import main
 from tilewright.fuzz.case import Case, Failure
 from tilewright.fuzz.draft import Recipe
 from tilewright.fuzz.statements import write_kernel
@@ -18,7 +19,13 @@ def generate(seed):
 
 @pytest.mark.parametrize(
     ("target", "seeds"),
-    [("cpu", range(120)), ("sim:sm_80", range(40)), ("sim:sm_90", range(40, 80))],
+    [
+        ("cpu", range(120)),
+        ("sim:sm_80", range(30)),
+        ("sim:sm_90", range(30, 60)),
+        ("sim:gfx942", range(60, 75)),
+        ("sim:gfx1100", range(75, 90)),
+    ],
 )
 def test_target_agrees_with_ref(target, seeds):
     for finding in campaign.run(seeds, target, jobs=2):
@@ -35,6 +42,14 @@ def test_a_wrong_result_is_noticed(monkeypatch):
 
     monkeypatch.setattr(Case, "_launch", spoil)
     assert generate(0).check("cpu").kind == "mismatch"
+
+
+def test_a_kernel_too_large_for_its_target_is_counted_apart(monkeypatch, capsys):
+    refusal = campaign.Finding(Recipe.from_seed(0), Failure("OutOfResources on sim", "no room"))
+    monkeypatch.setattr(campaign, "run", lambda *_, **__: [refusal, None])
+    monkeypatch.setattr("sys.argv", ["fuzz"])
+    assert main() == 0
+    assert "1 passed, 0 failed, 1 too large for the target" in capsys.readouterr().out
 
 
 def test_shrinking_keeps_only_what_fails():

@@ -48,17 +48,24 @@ def main() -> int:
         print(write_kernel(Recipe.from_seed(options.seed)).finish().script(options.target), end="")
         return 0
     seeds = range(options.seed, options.seed + options.count)
-    start, failures = time.monotonic(), 0
+    start, failures, refusals = time.monotonic(), 0, 0
     findings = campaign.run(seeds, options.target, jobs=options.jobs, shrinks=not options.no_shrink)
     for done, finding in enumerate(findings, 1):
-        if finding:
+        if finding and finding.failure.is_refusal:
+            refusals += 1
+            print(f"seed {finding.recipe.seed}: {finding.failure.detail}", flush=True)
+        elif finding:
             failures += 1
             report(finding, options.target, options.save)
         if sys.stderr.isatty():
             print(f"{done}/{len(seeds)}", end="\r", file=sys.stderr)
         if failures == options.max_failures:
             break
-    print(f"{done - failures} passed, {failures} failed in {time.monotonic() - start:.0f} s")
+    too_large = f", {refusals} too large for the target" if refusals else ""
+    print(
+        f"{done - failures - refusals} passed, {failures} failed{too_large} "
+        f"in {time.monotonic() - start:.0f} s"
+    )
     return int(failures > 0)
 
 

@@ -136,8 +136,10 @@ def run(
         try:
             recipe = Recipe.from_seed(seed)
             failure = worker.check(write_kernel(recipe).finish())
-            finding = Finding(recipe, failure) if failure else None
-            return shrink(finding, worker.check) if finding and shrinks else finding
+            if failure is None:
+                return None
+            finding = Finding(recipe, failure)
+            return shrink(finding, worker.check) if shrinks and not failure.is_refusal else finding
         finally:
             idle.put(worker)
 

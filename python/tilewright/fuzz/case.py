@@ -50,6 +50,11 @@ class Failure:
     kind: str
     detail: str
 
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the target said, as it should, that the kernel's tiles do not fit it."""
+        return self.kind.startswith("OutOfResources")
+
 
 @dataclass
 class Case:
