@@ -24,9 +24,10 @@ static Status toStatus(const Fault &fault) {
     return runtime::invalidInput(fault.message);
   if (fault.kind == FaultKind::Trap)
     return {ErrorKind::AssertionFailed, fault.message};
-  std::string prefix = std::string(getName(fault.kind)) + ": ";
-  return {ErrorKind::SimulatorFault,
-          (fault.message.starts_with(prefix) ? "" : prefix) + fault.message};
+  std::string kind(getName(fault.kind));
+  return {ErrorKind::SimulatorFault, fault.message.starts_with(kind)
+                                         ? fault.message
+                                         : kind + ": " + fault.message};
 }
 
 static MemoryRange toRange(uint64_t begin, uint64_t end, bool isWritable) {

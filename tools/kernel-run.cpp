@@ -3,6 +3,7 @@
 #include "tilewright/tools/run/Arguments.h"
 #include "tilewright/tools/run/Mirror.h"
 #include "tilewright/tools/run/Npy.h"
+#include "tilewright/tools/run/Simulation.h"
 #include "tilewright/tools/run/Values.h"
 #include "tilewright/tools/support/Input.h"
 #include "tilewright/tools/support/Main.h"
@@ -52,7 +53,7 @@ struct Request {
   std::vector<std::string> arguments, prints, saves, expectations;
   Tolerance tolerance;
   uint64_t seed;
-  bool time;
+  bool time, count;
 };
 
 /// An argument's array, and what a flag said after the equals sign.
@@ -98,6 +99,8 @@ static Request parseCommandLine(int argc, char **argv,
   static cl::opt<bool> time(
       "time",
       cl::desc("Launch repeatedly on the same inputs, and print the time"), in);
+  static cl::opt<bool> count("counters",
+                             cl::desc("Print what the simulator counted"), in);
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(argc, argv,
                               (overview + describeBackendOptions()).str());
@@ -106,10 +109,9 @@ static Request parseCommandLine(int argc, char **argv,
     return flag.getNumOccurrences() ? std::optional<double>(flag.getValue())
                                     : std::nullopt;
   };
-  return {grid,           *&arguments,
-          *&prints,       *&saves,
-          *&expectations, {ifGiven(relative), ifGiven(absolute)},
-          seed,           time};
+  return {grid,    *&arguments,    *&prints,
+          *&saves, *&expectations, {ifGiven(relative), ifGiven(absolute)},
+          seed,    time,           count};
 }
 
 static Expected<Grid> parseGrid(StringRef text) {
@@ -222,6 +224,15 @@ static Status reportTime(Driver &driver, const Kernel &kernel,
                  seconds->size())}});
 }
 
+static Status reportCounters(const Counters &counters) {
+  if (counters.empty())
+    return invalidInput("--counters: only a sim: target counts");
+  std::string text;
+  for (const auto &[name, count] : counters)
+    text += name + ": " + std::to_string(count) + "\n";
+  return writeOutputs({{"-", text}});
+}
+
 /// Compiled kernels check no bounds, so an array that is too small ends here.
 static void explainFaults() {
   for (int fault : {SIGSEGV, SIGBUS})
@@ -240,11 +251,12 @@ static void explainFaults() {
 static Status run(int argc, char **argv) {
   static cl::OptionCategory category("kernel-run options");
   static CompileFlags flags(category);
+  static SimulationFlags simulation(category);
   Request request = parseCommandLine(argc, argv, category);
   Expected<Grid> grid = parseGrid(request.grid);
   if (!grid)
     return grid.getError();
-  Expected<Artifact> artifact = flags.getArtifact();
+  Expected<Artifact> artifact = simulation.getArtifact(flags);
   if (!artifact)
     return artifact.getError();
   Expected<Arguments> arguments =
@@ -265,9 +277,14 @@ static Status run(int argc, char **argv) {
   if (!mirror)
     return mirror.getError();
   explainFaults();
-  TILEWRIGHT_RETURN_IF_FAILED((*kernel)->launch(mirror->getLaunch()));
+  Counters counters;
+  Launch launch = mirror->getLaunch();
+  launch.counters = request.count ? &counters : nullptr;
+  TILEWRIGHT_RETURN_IF_FAILED((*kernel)->launch(launch));
   TILEWRIGHT_RETURN_IF_FAILED(mirror->copyToHost());
   TILEWRIGHT_RETURN_IF_FAILED(reportResults(*plan, request.tolerance));
+  if (request.count)
+    TILEWRIGHT_RETURN_IF_FAILED(reportCounters(counters));
   return request.time ? reportTime(driver, **kernel, *mirror, restore)
                       : Status();
 }
