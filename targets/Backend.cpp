@@ -14,7 +14,7 @@ std::string OptionDescription::listValues(llvm::StringRef separator) const {
   std::vector<std::string> all = values;
   if (maxNumber)
     all.push_back("0.." + std::to_string(maxNumber));
-  return llvm::join(all, separator);
+  return all.empty() ? "TEXT" : llvm::join(all, separator);
 }
 
 Backend::~Backend() = default;
@@ -46,6 +46,10 @@ Backend::resolveOptions(const BackendOptions &options) const {
   std::vector<std::string> known;
   for (const OptionDescription &option : getOptions()) {
     known.push_back(option.name);
+    if (option.values.empty()) {
+      resolved.try_emplace(option.name);
+      continue;
+    }
     const std::string &value =
         resolved.try_emplace(option.name, option.values.front()).first->second;
     unsigned number = 0;

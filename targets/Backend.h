@@ -20,7 +20,8 @@ using BackendOptions = std::map<std::string, std::string>;
 /// A setting that a back end accepts.
 struct OptionDescription {
   std::string name;
-  /// The values allowed. The first is the default.
+  /// The values allowed, of which the first is the default. With none, any text
+  /// is, and the default is empty.
   std::vector<std::string> values;
   std::string help;
   /// If not 0, any whole number up to this is allowed as well.

@@ -111,8 +111,8 @@ class _Cache(_Group):
 
 
 class _Nvidia(_Group):
-    """PyTorch assigns this whatever the device."""
-
+    ptxas_options = _text("PTXAS_OPTIONS")
+    # PyTorch assigns this whatever the device.
     libdevice_path = _text("TRITON_LIBDEVICE_PATH")
 
 

@@ -28,6 +28,7 @@ Settings::Settings(const BackendOptions &options)
       stages(std::stoi(options.at("num-stages"))),
       maxRegisters(std::stoi(options.at("maxnreg"))),
       wavesPerUnit(std::stoi(options.at("waves-per-eu"))),
+      ptxasArguments(options.at("ptx-options")),
       fusesFloats(options.at("fp-fusion") == "true"),
       hasLineTables(options.at("line-info") == "true"),
       remarks(options.at("remarks") == "true") {}
@@ -49,6 +50,7 @@ std::vector<OptionDescription> GpuBackend::getOptions() const {
            {"0"},
            "On AMD GPUs, the waves to leave registers for",
            32},
+          {"ptx-options", {}, "On NVIDIA GPUs, more arguments for ptxas"},
           {"fp-fusion",
            {"true", "false"},
            "Let a multiplication and an addition round once"},

@@ -22,6 +22,8 @@ struct Settings {
   int maxRegisters;
   /// On AMD's GPUs, the waves that must fit on one SIMD unit; 0 for any.
   int wavesPerUnit;
+  /// More arguments for NVIDIA's assembler, with spaces between them.
+  std::string ptxasArguments;
   bool fusesFloats;
   bool hasLineTables;
   bool remarks;

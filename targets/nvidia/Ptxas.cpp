@@ -115,6 +115,10 @@ Status Ptxas::assemble(StringRef ptx, const gpu::Emission &emission) const {
       command.emplace_back("-lineinfo");
     if (!emission.settings.fusesFloats)
       command.emplace_back("--fmad=false");
+    SmallVector<StringRef> extras;
+    SplitString(emission.settings.ptxasArguments, extras);
+    for (StringRef extra : extras)
+      command.push_back(extra.str());
     runtime::Expected<std::string> log = run(command, folder);
     if (!log)
       return log.getError();

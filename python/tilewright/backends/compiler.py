@@ -70,6 +70,7 @@ class Options:
     num_stages: int = 3
     num_ctas: int = 1
     maxnreg: int | None = None
+    ptx_options: str | None = field(default_factory=lambda: knobs.nvidia.ptxas_options)
     launch_cooperative_grid: bool = False
     launch_pdl: bool = False
     enable_reflect_ftz: bool = True
@@ -102,17 +103,18 @@ class Options:
     def for_back_end(self, target: GPUTarget) -> dict[str, str]:
         """The options of the C++ back ends. Each takes those that it knows."""
         flags = {"fp-fusion": self.enable_fp_fusion, "remarks": self.remarks}
-        numbers = {}
+        others: dict[str, object] = {}
         if target.is_gpu:
             flags["line-info"] = self.line_info
-            numbers = {
+            others = {
                 "num-warps": self.num_warps,
                 "num-stages": self.num_stages,
                 "maxnreg": self.maxnreg or 0,
                 "waves-per-eu": self.waves_per_eu,
+                "ptx-options": self.ptx_options or "",
             }
         spelled = {name: "true" if value else "false" for name, value in flags.items()}
-        return spelled | {name: str(value) for name, value in numbers.items()}
+        return spelled | {name: str(value) for name, value in others.items()}
 
 
 class BaseBackend:

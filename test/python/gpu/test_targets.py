@@ -38,6 +38,18 @@ def test_compiling_needs_no_gpu():
     assert {"tile", "tile_gpu", "threads", "llvm", "llir", "ptx"} < set(kernel.asm)
 
 
+def test_options_reach_the_assembler():
+    source = ASTSource(copy, {"source": "*fp32", "target": "*fp32"})
+    plain = tilewright.compile(source, "cuda:sm_90")
+    unoptimized = tilewright.compile(source, "cuda:sm_90", {"ptx_options": "--opt-level  0"})
+    assert unoptimized.asm["cubin"] != plain.asm["cubin"]
+    with pytest.raises(PTXASError, match="no-such-flag"):
+        tilewright.compile(source, "cuda:sm_90", {"ptx_options": "--no-such-flag"})
+    x, y = aligned(512), np.zeros(512, np.float32)
+    copy[(1,)](x, y, ptx_options="--opt-level 0")
+    assert y[1] == x[1]
+
+
 def test_missing_assembler(monkeypatch):
     monkeypatch.setenv("TILEWRIGHT_PTXAS", "/missing")
     with pytest.raises(PTXASError, match="TILEWRIGHT_PTXAS is '/missing'"):
