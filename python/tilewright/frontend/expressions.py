@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from tilewright.language import loops
@@ -67,6 +67,8 @@ class ExpressionCompiler:
         self.builder = kernel.builder
         self.source = source
         self.variables = variables
+        # By the id of each hint's result: that result, and its operand.
+        self.hints: dict[int, tuple[Any, Any]] = {}
         # What an error is blamed on. It is left as it is while an exception unwinds.
         self.node: ast.AST = source.definition
 
@@ -210,7 +212,17 @@ class ExpressionCompiler:
             value = self.visit(keyword.value)
             kwargs.update({keyword.arg: value} if keyword.arg else value)
         self.locate(node)
-        return self.kernel.call(function, args, kwargs)
+        result = self.kernel.call(function, args, kwargs)
+        if getattr(function, "is_hint", False):
+            operand = args[0] if args else kwargs["input"]
+            if result is not operand:
+                self.hints[id(result)] = result, operand
+        return result
+
+    def list_hinted(self, value: Any) -> Iterator[Any]:
+        """If `value` is a hint such as `multiple_of`, what it is about, and so on inward."""
+        while id(value) in self.hints:
+            yield (value := self.hints[id(value)][1])
 
     def visit_ListComp(self, node: ast.ListComp) -> tuple[Any, ...]:
         if len(node.generators) != 1:

@@ -86,7 +86,10 @@ class FunctionCompiler(ExpressionCompiler):
         if getattr(function, "must_use_result", False):
             name = ast.unparse(node.value.func)
             raise ValueError(f"the result of {name} is not being used; it changes nothing in place")
-        self.call(function, node.value)
+        result = self.call(function, node.value)
+        # Triton marks a hint's operand itself, so kernels do not bother to assign the result.
+        for operand in self.list_hinted(result):
+            self.variables.update({n: result for n, v in self.variables.items() if v is operand})
 
     def assign(self, node: ast.stmt, target: ast.expr, value: Any) -> None:
         self.locate(node)
@@ -172,6 +175,10 @@ class FunctionCompiler(ExpressionCompiler):
         with inside(self.builder.create_body(())), self.kernel.nested():
             self.run(statements)
             path = self.close_branches()
+        for name, value in path.variables.items():
+            # A hint holds only within the branch.
+            if any(operand is variables.get(name) for operand in self.list_hinted(value)):
+                path.variables[name] = variables[name]
         self.variables, self.open_branches = variables, open_branches
         self.returned, self.result = False, NO_RESULT
         return path

@@ -35,6 +35,7 @@ def _hint(name: str, promise: str) -> Callable[[Any, Any], Any]:
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"Returns `input`, promising that along each axis {promise}."
+    function.__dict__["is_hint"] = True
     return primitive(function)
 
 

@@ -61,6 +61,24 @@ def test_hints_become_ops():
 
 
 @tilewright.jit
+def promise_in_passing(x):
+    tl.max_contiguous(tl.multiple_of(x, 16), 4)
+    if tl.program_id(0) == 0:
+        tl.multiple_of(x, 64)
+    for _ in range(tl.program_id(0)):
+        tl.multiple_of(input=x, values=128)
+    return x
+
+
+def test_a_hint_as_a_statement_marks_its_variable_within_the_block():
+    text = build(promise_in_passing, pointer="*i32")
+    hints = {name: rest for name, *rest in re.findall(r"(%\w+) = tile.hint (%\w+) (\w+ \S+)", text)}
+    stored = re.search(r"tile.store %\w+, (%\w+)", text)[1]
+    inner, outer_promise = hints[stored]
+    assert (hints[inner][1], outer_promise) == ("multiple_of [16]", "max_contiguous [4]")
+
+
+@tilewright.jit
 def reverse_bits(x):
     types: tl.constexpr = (tl.int32, tl.int8)
     return tl.inline_asm_elementwise("", "=r,=r,r,r", [x, 1], types, is_pure=True, pack=4)[0]
