@@ -1,11 +1,11 @@
 //===- DiskCache.cpp - Compiled kernels kept between runs -----------------===//
 
 #include "tilewright/runtime/DiskCache.h"
-#include "tilewright/runtime/File.h"
 #include "tilewright/runtime/internal/Envelope.h"
 #include "tilewright/runtime/internal/Environment.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <fcntl.h>
 #include <filesystem>
 #include <sys/stat.h>
@@ -121,4 +121,37 @@ bool DiskCache::store(std::string_view key, std::string_view value) const {
   if (hashBytes(key) % (maxBytes / sweepsPerFill + 1) < bytes.size())
     sweep(directory, maxBytes);
   return written;
+}
+
+/// Locks, or unlocks, `length` bytes of `file`; 0 means all. Such a lock
+/// belongs to one opening of the file, so it holds between threads too.
+static bool setLock(const FileDescriptor &file, short type, off_t start,
+                    off_t length) {
+  struct flock range = {};
+  range.l_type = type;
+  range.l_whence = SEEK_SET;
+  range.l_start = start;
+  range.l_len = length;
+  return fcntl(file.get(), F_OFD_SETLK, &range) == 0;
+}
+
+void DiskCache::Claim::release() {
+  // Closing is not enough, since a forked child may share the opening.
+  if (FileDescriptor held = std::move(file))
+    setLock(held, F_UNLCK, 0, 0);
+}
+
+std::optional<DiskCache::Claim>
+DiskCache::tryClaim(std::string_view key) const {
+  if (directory.empty() || maxBytes == 0)
+    return Claim(FileDescriptor());
+  std::error_code ignored;
+  fs::create_directories(directory, ignored);
+  // Each key is one byte of an empty file, so nothing is left to clean up.
+  FileDescriptor file(open((directory + "/.claims").c_str(),
+                           O_RDWR | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666));
+  if (file && !setLock(file, F_WRLCK, off_t(hashBytes(key) >> 2), 1) &&
+      (errno == EAGAIN || errno == EACCES))
+    return std::nullopt;
+  return Claim(std::move(file));
 }

@@ -3,6 +3,8 @@
 #ifndef TILEWRIGHT_RUNTIME_DISKCACHE_H
 #define TILEWRIGHT_RUNTIME_DISKCACHE_H
 
+#include "tilewright/runtime/File.h"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -30,6 +32,22 @@ public:
   std::optional<std::string> load(std::string_view key) const;
   /// Returns whether the entry was written. Evicts the least recently used.
   bool store(std::string_view key, std::string_view value) const;
+
+  /// Tells other threads and processes that an entry is being made. It ends
+  /// with this object, or with the process.
+  class Claim {
+  public:
+    explicit Claim(FileDescriptor file) : file(std::move(file)) {}
+    Claim(Claim &&) = default;
+    ~Claim() { release(); }
+    void release();
+
+  private:
+    FileDescriptor file;
+  };
+  /// Fails only while another holds the claim on `key`. Where the disk has no
+  /// locks or keeps nothing, everyone gets one.
+  std::optional<Claim> tryClaim(std::string_view key) const;
 
 private:
   std::string directory;

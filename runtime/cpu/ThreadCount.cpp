@@ -65,6 +65,11 @@ ThreadLimits ThreadLimits::detect() {
 
   if (Expected<std::string> membership = readFile("/proc/self/cgroup"))
     limits.quota = readCpuQuota(*membership, "/sys/fs/cgroup");
+  if (std::optional<unsigned> ranks =
+          parseThreads(getEnvironment("LOCAL_WORLD_SIZE")))
+    limits.quota = std::max(
+        std::min(limits.quota, std::thread::hardware_concurrency()) / *ranks,
+        1U);
   cpu_set_t mask;
   unsigned cores = sched_getaffinity(0, sizeof(mask), &mask) == 0
                        ? CPU_COUNT(&mask)

@@ -14,7 +14,8 @@ inline constexpr unsigned maxThreads = 1024;
 struct ThreadLimits {
   /// `TILEWRIGHT_NUM_THREADS`, which overrides all else.
   std::optional<unsigned> requested;
-  /// The control group's quota of processor time, in cores.
+  /// The control group's quota of processor time, in cores; for one of the
+  /// `LOCAL_WORLD_SIZE` ranks of a job, its share of that or of the machine.
   unsigned quota = maxThreads;
   /// The least of the quota, the affinity mask's size and `OMP_NUM_THREADS`.
   unsigned available = 1;

@@ -48,6 +48,19 @@ TEST_F(DiskCacheTest, StoresOneFileForEachKey) {
   EXPECT_EQ(listFiles().size(), 2U);
 }
 
+TEST_F(DiskCacheTest, AKeyHasOneClaimAtATime) {
+  std::optional<DiskCache::Claim> first = cache.tryClaim("a");
+  ASSERT_TRUE(first);
+  EXPECT_FALSE(cache.tryClaim("a"));
+  EXPECT_TRUE(cache.tryClaim("b"));
+  first.reset();
+  EXPECT_TRUE(cache.tryClaim("a"));
+
+  DiskCache unwritable("/proc/no-such-folder");
+  std::optional<DiskCache::Claim> idle = unwritable.tryClaim("a");
+  EXPECT_TRUE(idle && unwritable.tryClaim("a"));
+}
+
 TEST_F(DiskCacheTest, ADamagedEntryIsAMiss) {
   cache.store("key", "value");
   std::string path = listFiles().at(0), good = unwrap(readFile(path));

@@ -47,9 +47,12 @@ static void bindArtifact(nb::module_ &module) {
 }
 
 static void bindDiskCache(nb::module_ &module) {
+  nb::class_<DiskCache::Claim>(module, "Claim")
+      .def("release", &DiskCache::Claim::release);
   nb::class_<DiskCache>(module, "DiskCache")
       .def_static("from_environment", DiskCache::fromEnvironment)
       .def_prop_ro("directory", &DiskCache::getDirectory)
+      .def("try_claim", &DiskCache::tryClaim)
       .def("load",
            [](const DiskCache &self,
               std::string_view key) -> std::optional<nb::bytes> {

@@ -4,16 +4,19 @@ import os
 import sys
 import weakref
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import knobs
 from .._runtime import Residence
 from ..backends.compiler import BaseBackend, GPUTarget, Options
-from ..runtime.cache import digest, disk_cache, triton_key
+from ..runtime.cache import digest, disk_cache, load_or_make, triton_key
 from ..runtime.driver import compiling_for, driver
 from .kernel import CompiledKernel, LazyDict
 from .sources import ASTSource, IRSource
 from .stages import lower
+
+if TYPE_CHECKING:
+    from .._compiler import Module
 
 __all__ = ["ASTSource", "CompiledKernel", "IRSource", "LazyDict", "compile", "make_backend"]
 
@@ -28,24 +31,31 @@ def make_backend(target: GPUTarget | str) -> BaseBackend:
     if target.backend != "cpu" or target.arch:
         return BaseBackend(target)
     active = driver.for_arguments(Residence.HOST).get_current_target()
-    return BaseBackend(active if active.backend == "cpu" else target)
+    return BaseBackend(active if active.backend in ("cpu", "sim") else target)
+
+
+def build_for(src: ASTSource | IRSource, target: GPUTarget, options: Options) -> "Module":
+    """The source's IR in the `tile` dialect."""
+    token = compiling_for.set(target)
+    try:
+        return src.build(options)
+    finally:
+        compiling_for.reset(token)
 
 
 def _find_or_compile(
     src: ASTSource | IRSource, target: GPUTarget, options: Options, key: str | None
 ) -> bytes:
     dump_directory = knobs.compilation.dump_dir or ""
+
+    def make() -> bytes:
+        keep = ["tile", "ptx"] if isinstance(src, ASTSource) else ["all"]
+        return lower(build_for(src, target, options), target, options, keep, dump_directory)
+
     if key and not dump_directory and not knobs.compilation.always_compile:
         twin = _by_code_hash.get(key)
-        if image := twin.kernel if twin else disk_cache().load(key):
-            return image
-    keep = ["tile", "ptx"] if isinstance(src, ASTSource) else ["all"]
-    token = compiling_for.set(target)
-    try:
-        module = src.build(options)
-    finally:
-        compiling_for.reset(token)
-    image = lower(module, target, options, keep, dump_directory)
+        return twin.kernel if twin else load_or_make(key, make)
+    image = make()
     if key:
         disk_cache().store(key, image)
     return image

@@ -2,7 +2,7 @@
 
 import enum
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from .. import _runtime
@@ -100,16 +100,16 @@ def as_array(tensor: Any) -> Any:
     return tensor if isinstance(tensor, numpy.ndarray) else numpy.from_dlpack(tensor)
 
 
-def find_residence(values: Sequence[Any]) -> _runtime.Residence:
+def find_residence(values: Iterable[Any]) -> _runtime.Residence:
     """Where a launch's tensors are, as the launcher would find."""
-
-    def leaves(value: Any) -> list[Any]:
+    leaves = [value for value in values if type(value) is not int]
+    for value in leaves:
         if isinstance(value, tuple):
-            return [leaf for element in value for leaf in leaves(element)]
-        return [value.base if hasattr(value, "block_shape") else value]
-
+            leaves += value
+        elif hasattr(value, "block_shape"):
+            leaves.append(value.base)
     try:
-        return _runtime.find_residence(leaves(tuple(values)))
+        return _runtime.find_residence(leaves)
     except TypeError:
         return _runtime.Residence.HOST  # The launch explains what is wrong with the tensor.
 

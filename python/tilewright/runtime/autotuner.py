@@ -14,11 +14,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from .. import _runtime, knobs
+from ..backends.compiler import GPUTarget
 from ..compiler import compiler
 from ..compiler.errors import CompileTimeAssertionFailure
 from ..testing import do_bench as time_calls
 from .arguments import MockTensor, as_array, find_residence
-from .cache import disk_cache, triton_key
+from .cache import load_or_make, triton_key
 from .config import Config
 from .dependencies import Dependencies
 from .driver import driver
@@ -103,6 +104,7 @@ class Autotuner(KernelInterface[Any]):
         self.nargs: Any = None
         # Where the tensors were, of the launch that was tuned last.
         self._residence = _runtime.Residence.NOWHERE
+        self._first_target: GPUTarget | None = None
 
         self.reset_to_zero = list(reset_to_zero or ())
         self.restore_value = list(restore_value or ())
@@ -159,7 +161,13 @@ class Autotuner(KernelInterface[Any]):
         named = self._name(args)
         named.update((name, value) for name, value in kwargs.items() if name in self.arg_names)
         dtypes = [_spell_dtype(a.dtype) for a in named.values() if hasattr(a, "dtype")]
-        return (*[named[name] for name in self.keys if name in named], *dtypes)
+        key = (*[named[name] for name in self.keys if name in named], *dtypes)
+        # Subclasses fill `cache` under Triton's keys, which name no target. So the first target
+        # that is met keeps those.
+        target = driver.for_arguments(find_residence(named.values())).get_current_target()
+        self._first_target = self._first_target or target
+        is_first = target is self._first_target or target == self._first_target
+        return key if is_first else (*key, target.name)
 
     def _check_conflicts(self, config: Config, kwargs: dict[str, Any]) -> None:
         if both := kwargs.keys() & config.kwargs.keys():
@@ -226,12 +234,7 @@ class Autotuner(KernelInterface[Any]):
         self._residence = find_residence([*args, *kwargs.values()])
         try:
             configs = self.prune_configs(kwargs)
-            disk_key = self._make_disk_key(key, configs)
-            timings = _load_timings(disk_key, configs) if disk_key else None
-            if timings is None:
-                timings = self._time_all(configs, args, kwargs)
-                if disk_key:
-                    _store_timings(disk_key, configs, timings)
+            timings = self._find_timings(key, configs, args, kwargs)
         finally:
             self.nargs = None
         best = min(timings, key=lambda config: _first(timings[config]))
@@ -241,6 +244,23 @@ class Autotuner(KernelInterface[Any]):
         if knobs.autotuning.print:
             name = self.base_fn.__name__
             print(f"Tuned {name} for {key} in {self.bench_time:.2f} s; best config: {best}")
+
+    def _find_timings(
+        self,
+        key: tuple[Any, ...],
+        configs: list[Config],
+        args: Sequence[Any],
+        kwargs: dict[str, Any],
+    ) -> Timings:
+        """Processes that share a cache tune once between them, and so agree."""
+        if not (disk_key := self._make_disk_key(key, configs)):
+            return self._time_all(configs, args, kwargs)
+
+        def measure() -> bytes:
+            timings = self._time_all(configs, args, kwargs)
+            return json.dumps([timings[config] for config in configs], default=float).encode()
+
+        return dict(zip(configs, json.loads(load_or_make(disk_key, measure)), strict=True))
 
     def _make_disk_key(self, key: tuple[Any, ...], configs: list[Config]) -> str | None:
         remembers = self.cache_results or knobs.autotuning.cache
@@ -255,12 +275,11 @@ class Autotuner(KernelInterface[Any]):
         kernel = next((f for f in _layers(self.fn) if isinstance(f, JITFunction)), None)
         if not remembers or kernel is None:
             return None
+        target = kernel._get_target(self._residence)
+        if key[-1:] == (target.name,):
+            key = key[:-1]
         dependencies = Dependencies(
-            (
-                _RESULTS_FORMAT,
-                triton_key(),
-                compiler.make_backend(kernel._get_target(self._residence)).hash(),
-            ),
+            (_RESULTS_FORMAT, triton_key(), compiler.make_backend(target).hash()),
             _runtime.device_properties("cpu", 0).compute_units,
             (kernel, key, tuple(tuple(config.all_kwargs().items()) for config in configs)),
         )
@@ -288,7 +307,7 @@ class Autotuner(KernelInterface[Any]):
         ready = [config for config in configs if config.pre_hook is None]
         first = list({repr(config.kwargs): config for config in ready}.values())
         kernels: dict[Config, Any] = {}
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        with ThreadPoolExecutor(_runtime.device_properties("cpu", 0).compute_units) as pool:
             for wave in (first, [config for config in ready if config not in first]):
                 for config, kernel in zip(wave, pool.map(attempt, wave), strict=True):
                     kernels[config] = kernel
@@ -342,15 +361,6 @@ def _first(timing: Any) -> float:
     return float(timing[0] if isinstance(timing, (list, tuple)) else timing)
 
 
-def _load_timings(key: str, configs: list[Config]) -> Timings | None:
-    stored = disk_cache().load(key)
-    return dict(zip(configs, json.loads(stored), strict=True)) if stored else None
-
-
-def _store_timings(key: str, configs: list[Config], timings: Timings) -> None:
-    disk_cache().store(key, json.dumps([timings[c] for c in configs], default=float).encode())
-
-
 def autotune(
     configs: Sequence[Config],
     key: Sequence[str],
@@ -365,7 +375,7 @@ def autotune(
     do_bench: Callable[..., Any] | None = None,
     cache_results: bool | None = None,
 ) -> Callable[[Any], Autotuner]:
-    """Times `configs` whenever the arguments named in `key`, or any dtype, are new.
+    """Times `configs` whenever the arguments named in `key`, any dtype, or the target are new.
 
     Timing runs the kernel many times. Name the tensors that it accumulates into in
     `reset_to_zero`, and those that it updates in place in `restore_value`. docs/python.md

@@ -7,11 +7,17 @@ import importlib.util
 import json
 import os
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 from .. import _runtime, knobs
 
 __all__ = ["CacheManager", "FileCacheManager", "get_cache_manager", "knobs", "triton_key"]
+
+# Whoever has held a claim this long may have been suspended.
+_PATIENCE_SECONDS = 120
+_POLL_SECONDS = 0.002
 
 
 def digest(*parts: object) -> str:
@@ -34,6 +40,22 @@ def triton_key() -> str:
 def disk_cache() -> _runtime.DiskCache:
     """Where kernels and tuning results are kept. No fault of the disk is an error."""
     return _runtime.DiskCache.from_environment()
+
+
+def load_or_make(key: str, make: Callable[[], bytes]) -> bytes:
+    """The entry under `key`. Of all who miss it at once, one makes it while the others wait."""
+    cache, deadline = disk_cache(), time.monotonic() + _PATIENCE_SECONDS
+    if value := cache.load(key):
+        return value
+    while (claim := cache.try_claim(key)) is None and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+    try:
+        if not (value := cache.load(key)):
+            cache.store(key, value := make())
+        return value
+    finally:
+        if claim:
+            claim.release()
 
 
 def _base32(key: str) -> str:

@@ -49,6 +49,16 @@ def test_fastest_config_is_kept_for_each_key_and_dtype():
     assert list(kernel.cache) == [(5, "int32"), (6, "int32"), (5, "int64")]
 
 
+def test_each_target_is_tuned_apart():
+    timer = Timer(3, 1, 2, 1, 2, 3)
+    kernel = autotune(CONFIGS, ["n"], restore_value=["out"], do_bench=timer)(add)
+    for _ in range(2):
+        assert launch(kernel) == 4
+        with tilewright.use_target("sim:sm_80"):
+            assert launch(kernel) == 2
+    assert list(kernel.cache) == [(5, "int32"), (5, "int32", "sim:sm_80")]
+
+
 def test_single_config_is_never_timed():
     assert launch(autotune(CONFIGS[:1], ["n"], do_bench=pytest.fail)(add)) == 2
 
