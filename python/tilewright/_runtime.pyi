@@ -29,10 +29,14 @@ class Artifact:
     metadata: dict[str, str]
     def __init__(self, image: bytes, /) -> None: ...
 
+class Claim:
+    def release(self) -> None: ...
+
 class DiskCache:
     directory: str
     @staticmethod
     def from_environment() -> DiskCache: ...
+    def try_claim(self, key: str, /) -> Claim | None: ...
     def load(self, key: str, /) -> bytes | None: ...
     def store(self, key: str, value: bytes, /) -> None: ...
 
@@ -69,8 +73,8 @@ class LoadedKernel:
     def launch(
         self,
         grid: Sequence[int],
-        parameters: list[Parameter],
-        values: list[Any],
+        parameters: tuple[Parameter | None, ...],
+        values: tuple[Any, ...],
         queue: tuple[int, int],
     ) -> None: ...
 

@@ -3,12 +3,10 @@
 import argparse
 import os
 import sys
-from pathlib import Path
 from typing import NoReturn
 
 from . import __version__
-
-_DROP_IN = Path(__file__).resolve().parent / "dropin"
+from .clients.activation import pass_to_children
 
 _RUN_HELP = """\
 usage: tilewright run [--target TARGET] (SCRIPT | -m MODULE | -c CODE) [ARGS...]
@@ -33,8 +31,7 @@ def run(arguments: list[str]) -> NoReturn:
     if arguments in ([], ["--target"]):
         print(_RUN_HELP, end="", file=sys.stderr)
         sys.exit(2)
-    inherited = environment.get("PYTHONPATH")
-    environment["PYTHONPATH"] = str(_DROP_IN) + (os.pathsep + inherited if inherited else "")
+    pass_to_children(environment)
     os.execve(sys.executable, [sys.executable, *arguments], environment)
 
 

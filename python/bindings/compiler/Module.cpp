@@ -1,6 +1,7 @@
 //===- Module.cpp - The extension module tilewright._compiler -------------===//
 
 #include "tilewright/python/bindings/compiler/Module.h"
+#include "tilewright/passes/ParameterEffects.h"
 #include "tilewright/targets/Compile.h"
 #include "tilewright/targets/Registration.h"
 
@@ -46,6 +47,19 @@ static std::string printModule(const Module &module, bool locations) {
   llvm::raw_string_ostream os(text);
   module.op.get().print(os, mlir::OpPrintingFlags().enableDebugInfo(locations));
   return text;
+}
+
+/// For each parameter: its name, and how many ops read and write through it.
+static nb::list listEffects(const Module &module) {
+  nb::list effects;
+  for (auto kernel : module.op.get().getOps<mlir::FunctionOpInterface>())
+    for (auto [parameter, counts] : llvm::zip_equal(
+             kernel.getArguments(), tile::findParameterEffects(kernel))) {
+      auto named = llvm::dyn_cast<mlir::NameLoc>(parameter.getLoc());
+      effects.append(nb::make_tuple(named ? named.getName().str() : "",
+                                    counts.reads, counts.writes));
+    }
+  return effects;
 }
 
 static Module parseModule(const std::string &text, const std::string &name) {
@@ -96,6 +110,7 @@ NB_MODULE(_compiler, module) {
   nb::class_<Module>(module, "Module")
       .def("__str__",
            [](const Module &self) { return printModule(self, false); })
+      .def("list_effects", listEffects)
       .def("text", printModule, "locations"_a = true);
   module.def("parse", parseModule, "text"_a, "name"_a = "<text>");
   module.def("compile", compileModule, "module"_a, "target"_a, "options"_a,

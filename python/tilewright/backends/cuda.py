@@ -30,6 +30,7 @@ class CudaDriver(DriverBase):
 
     def __init__(self, target: str = "") -> None:
         self._target = GPUTarget.from_name(target or self.kind)
+        self.home = None if target else _runtime.Residence.GPU
         self.utils = DeviceUtils(self._target)
 
     @classmethod

@@ -32,6 +32,8 @@ class DeviceUtils:
 
 class DriverBase(abc.ABC):
     utils: DeviceUtils
+    # If set, it was made without naming a target, and only claims tensors that are there.
+    home: _runtime.Residence | None = None
 
     @classmethod
     @abc.abstractmethod
@@ -62,8 +64,9 @@ class DriverBase(abc.ABC):
 class HostDriver(DriverBase):
     """Stands for the targets that run on the host's memory: `cpu`, `ref` and `sim`."""
 
-    def __init__(self, target: str = "cpu") -> None:
-        self._target = GPUTarget.from_name(target)
+    def __init__(self, target: str = "") -> None:
+        self._target = GPUTarget.from_name(target or "cpu")
+        self.home = None if target else _runtime.Residence.HOST
         self.utils = DeviceUtils(self._target)
 
     @classmethod

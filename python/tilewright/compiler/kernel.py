@@ -75,6 +75,13 @@ class Stages(Mapping[str, Any]):
         return len(self._all)
 
 
+class _Loaded(_runtime.LoadedKernel):
+    """Loaded code, with what a direct launch would otherwise work out each time."""
+
+    is_for_gpu: bool
+    plain_parameters: tuple[_runtime.Parameter | None, ...] | None
+
+
 class CompiledKernel:
     """One variant of a kernel. Launch it as `compiled[grid](*args)`.
 
@@ -114,9 +121,9 @@ class CompiledKernel:
         )
         self.packed_metadata = None
         self.module = None
-        self.function: _runtime.LoadedKernel | None = None
+        self.function: _Loaded | None = None
 
-    def _init_handles(self) -> _runtime.LoadedKernel:
+    def _init_handles(self) -> _Loaded:
         """Loads the code, the first time."""
         if self.function is None:
             target, shared = self.metadata.target, self.metadata.shared
@@ -131,7 +138,15 @@ class CompiledKernel:
                 raise OutOfResources(shared, limit, what)
             artifact = _runtime.Artifact(self.kernel)
             prints = "tile.print" in artifact.stages.get("tile", "")
-            self.function = _runtime.LoadedKernel(artifact, prints, self._list_assumptions())
+            loaded = _Loaded(artifact, prints, self._list_assumptions())
+            loaded.is_for_gpu, loaded.plain_parameters = (
+                target.is_gpu,
+                self._list_plain_parameters(),
+            )
+            self.function = loaded
+            # PyTorch's pickles hide the method under None, and expect this to bring it back.
+            if vars(self).get("run", self) is None:
+                del vars(self)["run"]
         return self.function
 
     def _list_assumptions(self) -> list[_runtime.Hint]:
@@ -155,20 +170,32 @@ class CompiledKernel:
             )
         return [(name, type_, value) for (name, type_), value in zip(parameters, args, strict=True)]
 
-    def _launch(self, grid: Sequence[int], args: Sequence[Any], stream: int | None) -> None:
-        parameters, values = [], []
-        for name, type_, value in self._flatten(args):
-            if type_.startswith("tensordesc") != hasattr(value, "block_shape") or (
-                type_.startswith("*") and isinstance(value, (bool, float, tuple))
-            ):
-                raise TypeError(f"{self.name}: argument '{name}' must be {type_}, not {value!r}")
-            parameters.append(_runtime.Parameter(name, type=type_))
-            values.append(0 if value is None and type_.startswith("*") else value)
+    def _list_plain_parameters(self) -> tuple[_runtime.Parameter | None, ...] | None:
+        """What takes each argument, unless some have to be taken apart or compared."""
+        if not isinstance(self.src, ASTSource):
+            return None
+        parameters: list[_runtime.Parameter | None] = []
+        for index, (name, type_) in enumerate(self.src.signature.items()):
+            if type_ == "constexpr":
+                parameters.append(None)
+            elif isinstance(type_, str) and (index,) not in self.src.constants:
+                parameters.append(_runtime.Parameter(name, type=type_))
+            else:
+                return None
+        return tuple(parameters)
+
+    def _launch(self, grid: Sequence[int], args: tuple[Any, ...], stream: int | None) -> None:
+        function = self.function or self._init_handles()
+        parameters = function.plain_parameters
+        if parameters is None or len(args) != len(parameters):
+            leaves = list(self._flatten(args))
+            parameters = tuple(_runtime.Parameter(name, type=type_) for name, type_, _ in leaves)
+            args = tuple(value for _, _, value in leaves)
         queue = 0, 0
-        if self.metadata.target.is_gpu:
+        if function.is_for_gpu:
             device, current = make_driver(self.metadata.target.name).get_queue() or queue
             queue = device, current if stream is None else stream
-        self._init_handles().launch(grid, parameters, values, queue)
+        function.launch(grid, parameters, args, queue)
 
     def launch_metadata(self, grid: Sequence[int], stream: Any, *args: Any) -> LazyDict:
         metadata = LazyDict({"name": self.name, "function": self.function, "stream": stream})
@@ -198,9 +225,12 @@ class CompiledKernel:
     ) -> None:
         """Launches, in the form that PyTorch's generated code uses."""
         grid = grid_x, grid_y, grid_z
-        _call_between(
-            enter_hook, exit_hook, launch_metadata, lambda: self._launch(grid, args, stream)
-        )
+        if not enter_hook and not exit_hook:
+            self._launch(grid, args, stream)
+            return
+        # PyTorch passes None if there was no hook yet when it generated the call.
+        metadata = launch_metadata or self.launch_metadata(grid, stream, *args)
+        _call_between(enter_hook, exit_hook, metadata, lambda: self._launch(grid, args, stream))
 
     def __getitem__(self, grid: Sequence[int]) -> Callable[..., None]:
         def launch(*args: Any, stream: Any = None) -> None:

@@ -18,6 +18,9 @@ from tilewright.language.program import device_print
 from tilewright.language.semantic import Tuple
 from tilewright.language.tensors import tensor, to_tensor
 
+# The drop-in renames them.
+_LANGUAGE_MODULES = ("tilewright.language", "triton.language")
+
 
 @dataclass(frozen=True)
 class BoundMethod:
@@ -68,7 +71,7 @@ def _is_readable(value: Any) -> bool:
         or isinstance(value, constexpr | dtype | JITCallable | ModuleType | EnumType)
         or is_builtin(value)
         or (isinstance(value, type) and (issubclass(value, base_value) or bool(field_names(value))))
-        or str(getattr(value, "__module__", "")).startswith("tilewright.language")
+        or str(getattr(value, "__module__", "")).startswith(_LANGUAGE_MODULES)
     )
 
 

@@ -48,14 +48,19 @@ class DriverConfig:
     @property
     def gpu_in_use(self) -> CudaDriver | None:
         """The driver of the GPU that is named, or that the program has used. It starts none."""
-        named = self.chosen or self._from_environment
+        chosen = None if self.chosen and self.chosen.home is Residence.HOST else self.chosen
+        named = chosen or self._from_environment
         found = named or (self.default if self._has_used_gpu or torch_on_gpu() else None)
         return found if isinstance(found, CudaDriver) else None
 
     def for_arguments(self, residence: Residence) -> DriverBase:
         """The driver of a launch whose tensors are there."""
-        if named := self.chosen or self._from_environment:
-            return named
+        # Inductor activates a driver for each kernel that it generates, and never undoes that.
+        chosen = self.chosen
+        if chosen and (chosen.home in (None, residence) or residence is Residence.NOWHERE):
+            return chosen
+        if self._from_environment:
+            return self._from_environment
         if residence is Residence.HOST:
             return make_driver("cpu")
         self._has_used_gpu = True
@@ -65,7 +70,7 @@ class DriverConfig:
         return self.for_arguments(residence).get_queue()
 
     def set_active(self, driver: DriverBase | None) -> None:
-        _runtime.set_active_target(repr(driver.get_current_target()) if driver else "")
+        _runtime.set_active_target(f"{driver.get_current_target()}{driver.home}" if driver else "")
         self.chosen = driver
 
     def reset_active(self) -> None:

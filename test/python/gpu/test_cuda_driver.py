@@ -63,6 +63,18 @@ def test_tensors_choose_the_target(run):
     """)
 
 
+def test_tensors_still_choose_after_inductor_sets_a_driver(run):
+    run("""
+        configs = [triton.Config({"BLOCK": 32}), triton.Config({"BLOCK": 64})]
+        tuned = triton.autotune(configs, key=[])(scale)
+        for name in "cpu", "nvidia":
+            triton.runtime.driver.set_active(triton.backends.backends[name].driver())
+            assert tuned[(1,)](OnGpu(), 0.0).metadata.target.name == "cuda:sm_90"
+            assert tuned[(1,)](np.ones(64, np.float32), 0.0).metadata.target.name == "cpu"
+        assert list(tuned.cache) == [("float32",), ("float32", "cpu")]
+    """)
+
+
 def test_launches_follow_the_current_device_and_stream(run):
     body = """
         for device, arch in (0, 90), (1, 86), (0, 90):

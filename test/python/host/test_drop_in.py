@@ -66,24 +66,49 @@ def test_command_line(arguments, status, text):
     assert result.returncode == status and text in result.stdout + result.stderr
 
 
-def test_torch_compile_keeps_working(run_script):
-    script = """
-        import torch, triton, triton.language as tl
-        from triton.language.extra.libdevice import tanh
+def run_python(code, *path):
+    """Runs without `tilewright run`, and returns what was printed."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, path))}
+    command = [sys.executable, "-c", code]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    return result.stdout + result.stderr
 
-        @triton.jit
-        def kernel(x, out, N: tl.constexpr):
-            i = tl.program_id(0) * N + tl.arange(0, N)
-            tl.store(out + i, tanh(tl.load(x + i)))
 
-        def function(x):
-            kernel[(8,)](2 * x, out := torch.empty_like(x), N=32)
-            return torch.softmax(out, dim=-1).sum(dim=0)
+def test_one_line_turns_it_on_in_children_too():
+    show = "import triton; print(triton.jit.__module__, flush=True)"
+    child = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {show!r}])"
+    output = run_python(f"import tilewright.dropin; {show}; {child}", Path(sys.prefix, "peer"))
+    assert output == "tilewright.runtime.jit\n" * 2
 
-        x = torch.randn(8, 32)
-        torch.testing.assert_close(torch.compile(function, fullgraph=True)(x), function(x))
-        import tilewright
-        from torch._inductor.runtime import triton_compat
-        print(triton_compat.JITFunction is tilewright.JITFunction)
-    """
-    assert run_script(script).stdout == "True\n"
+
+@pytest.mark.parametrize("module", ["triton", "torch._inductor", "torch._dynamo"])
+def test_turning_it_on_too_late(module):
+    code = f"import sys; sys.modules[{module!r}] = sys; import tilewright.dropin"
+    assert f"too late to make `import triton` give Tilewright: {module} was" in run_python(code)
+
+
+def test_turning_it_on_again_is_harmless(run_script):
+    run_script("import sys, triton; sys.modules['torch._inductor'] = sys; import tilewright.dropin")
+
+
+@pytest.mark.parametrize(
+    "code, error, name",
+    [
+        ("triton.absent", AttributeError, "triton.absent"),
+        ("triton.language.absent", AttributeError, "triton.language.absent"),
+        ("triton.knobs.amd", AttributeError, "triton.knobs.amd"),
+        ("triton.knobs.runtime.absent", AttributeError, "triton.knobs.runtime.absent"),
+        ("triton.runtime.driver.active.a", AttributeError, "triton.runtime.driver.active.a"),
+        ("from triton import absent", ImportError, "triton.absent"),
+        ("from triton.testing import nvsmi", ImportError, "triton.testing.nvsmi"),
+        ("from triton.language import absent", ImportError, "triton.language.absent"),
+        ("from triton.runtime import absent", ImportError, "triton.runtime.absent"),
+        ("from triton._C.libtriton import amd", ImportError, "triton._C.libtriton.amd"),
+        ("from triton._utils import absent", ImportError, "triton._utils.absent"),
+        ("from triton.experimental import gluon", ModuleNotFoundError, "triton.experimental"),
+        ("import triton.language.extra.tlx", ModuleNotFoundError, "triton.language.extra.tlx"),
+    ],
+)
+def test_a_missing_name_says_who_lacks_it(code, error, name):
+    with pytest.raises(error, match=f"Tilewright lacks '{name}'"):
+        exec(f"import triton; {code}", {})

@@ -1,0 +1,146 @@
+//===- ParameterEffects.cpp - What a kernel does to its tensors -----------===//
+
+#include "tilewright/passes/ParameterEffects.h"
+#include "tilewright/dialects/tile/TileOps.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallBitVector.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::tile;
+
+static bool isPointer(Value value) {
+  return isa<PointerType>(getElementTypeOrSelf(value));
+}
+
+static bool canHoldAddress(Value value) {
+  Type element = getElementTypeOrSelf(value);
+  return !element.isIntOrFloat() || element.getIntOrFloatBitWidth() == 64;
+}
+
+/// What a branch or a loop may pass on as `value`; nothing if it is no such op.
+static SmallVector<Value> getPassedValues(Operation *op, Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  unsigned index = argument ? argument.getArgNumber()
+                            : cast<OpResult>(value).getResultNumber();
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    return {branch.thenYield().getOperand(index),
+            branch.elseYield().getOperand(index)};
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    if (value == loop.getInductionVar())
+      return {loop.getLowerBound(), loop.getStep()};
+    index -= argument ? 1 : 0;
+    return {loop.getInitArgs()[index], loop.getYieldedValues()[index]};
+  }
+  auto loop = dyn_cast<scf::WhileOp>(op);
+  if (!loop)
+    return {};
+  if (argument && argument.getOwner() == loop.getBeforeBody())
+    return {loop.getInits()[index], loop.getYieldOp().getOperand(index)};
+  return {loop.getConditionOp().getArgs()[index]};
+}
+
+/// What `value`, which is no parameter, is computed from.
+static SmallVector<Value> getSources(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op)
+    op = value.getParentBlock()->getParentOp();
+  if (SmallVector<Value> passed = getPassedValues(op, value); !passed.empty())
+    return passed;
+  SmallVector<Value> sources(op->getOperands());
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      llvm::append_range(sources, block.getTerminator()->getOperands());
+  if (isPointer(value) && !isa<PtrCastOp>(op))
+    llvm::erase_if(sources, [](Value source) { return !isPointer(source); });
+  return sources;
+}
+
+namespace {
+class Origins {
+public:
+  explicit Origins(FunctionOpInterface kernel)
+      : kernel(kernel), anywhere(kernel.getNumArguments()) {
+    for (BlockArgument parameter : kernel.getArguments())
+      anywhere[parameter.getArgNumber()] = isPointer(parameter);
+  }
+
+  /// The parameters that `address` may point into.
+  llvm::SmallBitVector find(Value address) const;
+
+  FunctionOpInterface kernel;
+  llvm::SmallBitVector anywhere;
+
+private:
+  /// Follows `start` back to parameters. `onCast` gets each integer that became
+  /// a pointer on the way.
+  llvm::SmallBitVector trace(Value start,
+                             function_ref<void(Value)> onCast) const;
+};
+} // namespace
+
+llvm::SmallBitVector Origins::trace(Value start,
+                                    function_ref<void(Value)> onCast) const {
+  llvm::SmallBitVector found(anywhere.size());
+  SetVector<Value> seen;
+  seen.insert(start);
+  for (size_t next = 0; next < seen.size(); ++next) {
+    Value value = seen[next];
+    Operation *op = value.getDefiningOp();
+    if (!op && value.getParentBlock()->getParentOp() == kernel) {
+      found.set(cast<BlockArgument>(value).getArgNumber());
+      continue;
+    }
+    if (op && op->getNumRegions() == 0 && !isMemoryEffectFree(op)) {
+      if (canHoldAddress(value))
+        return anywhere;
+      continue;
+    }
+    if (isa_and_present<PtrCastOp>(op) && !isPointer(op->getOperand(0)))
+      onCast(op->getOperand(0));
+    seen.insert_range(getSources(value));
+  }
+  return found & anywhere;
+}
+
+llvm::SmallBitVector Origins::find(Value address) const {
+  bool isMadeUp = false;
+  llvm::SmallBitVector found = trace(address, [&](Value integer) {
+    isMadeUp |= trace(integer, [](Value) {}).none();
+  });
+  return isMadeUp ? anywhere : found;
+}
+
+SmallVector<ParameterEffects>
+tile::findParameterEffects(FunctionOpInterface kernel) {
+  SmallVector<ParameterEffects> effects(kernel.getNumArguments());
+  Origins origins(kernel);
+  auto count = [&](const llvm::SmallBitVector &parameters, bool reads,
+                   bool writes) {
+    for (unsigned index : parameters.set_bits()) {
+      effects[index].reads += reads;
+      effects[index].writes += writes;
+    }
+  };
+  kernel.walk([&](MemoryEffectOpInterface op) {
+    if (isa<AtomicRMWOp, AtomicCASOp>(op))
+      return count(origins.find(op->getOperand(0)), true, true);
+    if (isa<InlineAsmOp>(op) && !op.hasNoEffect())
+      return count(origins.anywhere, true, true);
+    if (isa<InlineAsmOp>(op))
+      for (Value operand :
+           llvm::make_filter_range(op->getOperands(), isPointer))
+        count(origins.find(operand), true, false);
+    SmallVector<MemoryEffects::EffectInstance> instances;
+    op.getEffects(instances);
+    for (const MemoryEffects::EffectInstance &effect : instances)
+      if (Value address = effect.getValue())
+        count(origins.find(address),
+              isa<MemoryEffects::Read>(effect.getEffect()),
+              isa<MemoryEffects::Write>(effect.getEffect()));
+  });
+  return effects;
+}

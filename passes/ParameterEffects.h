@@ -1,0 +1,27 @@
+//===- ParameterEffects.h - What a kernel does to its tensors ---*- C++ -*-===//
+
+#ifndef TILEWRIGHT_PASSES_PARAMETEREFFECTS_H
+#define TILEWRIGHT_PASSES_PARAMETEREFFECTS_H
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace tilewright::tile {
+
+/// How many of a kernel's ops may read, and how many may write, the memory that
+/// one parameter points into.
+struct ParameterEffects {
+  unsigned reads = 0;
+  unsigned writes = 0;
+};
+
+/// The effects on each parameter of a kernel whose calls are inlined.
+///
+/// An address belongs to the parameters that it is derived from, and not to
+/// those that only supplied an offset. One that came out of memory, or from
+/// integers alone, may belong to any. So may those of impure assembly.
+llvm::SmallVector<ParameterEffects>
+findParameterEffects(mlir::FunctionOpInterface kernel);
+
+} // namespace tilewright::tile
+
+#endif // TILEWRIGHT_PASSES_PARAMETEREFFECTS_H

@@ -1,0 +1,5 @@
+"""Where Triton keeps its extension module."""
+
+from . import libtriton
+
+__all__ = ["libtriton"]
