@@ -5,7 +5,10 @@ add_library(TilewrightRuntime SHARED
   cpu/Arena.cpp cpu/CpuDriver.cpp cpu/Execution.cpp cpu/Schedule.cpp cpu/SharedObject.cpp
   cpu/Team.cpp cpu/ThreadCount.cpp cpu/ThreadPool.cpp cpu/WaitingLaunch.cpp
   cuda/Api.cpp cuda/CudaDriver.cpp cuda/Toolkit.cpp
-  ModuleDriver.cpp hip/Api.cpp hip/HipDriver.cpp hip/DeviceLibraries.cpp)
+  ModuleDriver.cpp hip/Api.cpp hip/HipDriver.cpp hip/DeviceLibraries.cpp
+  profiler/LineTable.cpp profiler/Metric.cpp profiler/Probes.cpp profiler/Profiler.cpp
+  profiler/RecordLaunch.cpp profiler/Sampler.cpp profiler/Scopes.cpp profiler/internal/Formats.cpp
+  profiler/internal/JsonWriter.cpp profiler/internal/Profile.cpp profiler/internal/Recorder.cpp)
 add_library(Tilewright::Runtime ALIAS TilewrightRuntime)
 set_target_properties(TilewrightRuntime PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

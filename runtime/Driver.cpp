@@ -5,6 +5,8 @@
 #include "tilewright/runtime/cpu/CpuDriver.h"
 #include "tilewright/runtime/cuda/CudaDriver.h"
 #include "tilewright/runtime/hip/HipDriver.h"
+#include "tilewright/runtime/profiler/Probes.h"
+#include "tilewright/runtime/profiler/RecordLaunch.h"
 
 #include <algorithm>
 #include <chrono>
@@ -12,6 +14,9 @@
 using namespace tilewright;
 using namespace tilewright::runtime;
 
+Kernel::Kernel(Artifact artifact)
+    : artifact(std::move(artifact)),
+      probes(std::make_unique<profiler::Probes>()) {}
 Kernel::~Kernel() = default;
 Driver::~Driver() = default;
 
@@ -32,7 +37,11 @@ Status Kernel::launch(const Launch &launch) const {
   if (__builtin_mul_overflow(x * y, z, &programs) || programs > maxPrograms)
     return invalidInput("a grid may have at most ", maxPrograms,
                         " programs, but is ", x, " by ", y, " by ", z);
-  return programs == 0 ? Status() : run(launch);
+  if (programs == 0)
+    return {};
+  return profiler::isRecording && launch.isRecorded
+             ? profiler::recordLaunch(*this, launch)
+             : run(launch);
 }
 
 using Clock = std::chrono::steady_clock;

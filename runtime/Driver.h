@@ -13,6 +13,13 @@
 
 namespace tilewright::runtime {
 
+class GpuDriver;
+
+namespace profiler {
+class Probes;
+struct Samples;
+} // namespace profiler
+
 using Grid = std::array<int64_t, 3>;
 
 /// The most programs along one axis, since a program's position is an `i32`.
@@ -49,17 +56,21 @@ struct Launch {
   Grid grid = {1, 1, 1};
   /// A slot for each parameter, with the argument in its low bytes.
   std::span<const uint64_t> arguments;
-  /// Empty, or one for each parameter. Only checking targets read them.
+  /// Empty, or one for each parameter. Checking targets and profiles read them.
   std::span<const BufferExtent> extents;
   Queue queue;
   /// If set, a driver that can count, as `sim` can, adds its counts here.
   Counters *counters = nullptr;
+  /// If set, `cpu` notes here where its threads spend their time.
+  profiler::Samples *samples = nullptr;
+  /// Whether active profiles see it.
+  bool isRecorded = true;
 };
 
 /// A loaded artifact. Any number of threads may launch it at once.
 class Kernel {
 public:
-  explicit Kernel(Artifact artifact) : artifact(std::move(artifact)) {}
+  explicit Kernel(Artifact artifact);
   Kernel(const Kernel &) = delete;
   Kernel &operator=(const Kernel &) = delete;
   virtual ~Kernel();
@@ -69,12 +80,20 @@ public:
   /// Checks the grid and the number of arguments, and runs the programs.
   Status launch(const Launch &launch) const;
 
+  /// The driver that queues its launches; null if they block.
+  virtual GpuDriver *getGpu() const { return nullptr; }
+  /// Does now what the first launch on `queue` would have to do.
+  virtual Status prepare(Queue queue) const { return {}; }
+
+  profiler::Probes &getProbes() const { return *probes; }
+
 protected:
   /// Runs a checked launch of at least one program.
   virtual Status run(const Launch &launch) const = 0;
 
 private:
   Artifact artifact;
+  std::unique_ptr<profiler::Probes> probes;
 };
 
 struct DeviceProperties {
@@ -95,8 +114,6 @@ struct BenchmarkOptions {
   /// Runs before each launch, outside the timing; to restore inputs, say.
   std::function<void()> prepare;
 };
-
-class GpuDriver;
 
 /// Runs the kernels of one kind of target.
 class Driver {

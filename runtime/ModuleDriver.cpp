@@ -11,8 +11,18 @@ namespace {
 /// Its modules are never unloaded: a queue or a graph may still refer to them.
 class ModuleKernel final : public Kernel {
 public:
-  ModuleKernel(Artifact artifact, const ModuleDriver &driver, size_t devices)
+  ModuleKernel(Artifact artifact, ModuleDriver &driver, size_t devices)
       : Kernel(std::move(artifact)), driver(driver), functions(devices) {}
+
+  GpuDriver *getGpu() const final { return &driver; }
+
+  Status prepare(Queue queue) const final {
+    Status status =
+        driver.besideCapture(queue.device, [&] { return load(queue.device); });
+    return status.failed()
+               ? status.at("cannot load '" + getArtifact().name + "'")
+               : status;
+  }
 
 private:
   Status run(const Launch &launch) const final {
@@ -59,7 +69,7 @@ private:
     return {};
   }
 
-  const ModuleDriver &driver;
+  ModuleDriver &driver;
   /// By device; null until its first launch there.
   mutable std::vector<std::atomic<void *>> functions;
   mutable std::mutex loading;

@@ -45,6 +45,8 @@ Participant::Participant(Execution &execution)
                              " bytes of scratch memory for a thread"));
   if (!isStandard(savedFloatMode))
     setFloatMode(standardFloatMode);
+  if (profiler::Samples *samples = execution.launch.samples)
+    sampler.emplace(*samples, reinterpret_cast<uintptr_t>(execution.entry));
 }
 
 Participant::~Participant() {

@@ -7,6 +7,7 @@
 #include "tilewright/runtime/KernelABI.h"
 #include "tilewright/runtime/cpu/Arena.h"
 #include "tilewright/runtime/cpu/Schedule.h"
+#include "tilewright/runtime/profiler/Sampler.h"
 
 namespace tilewright::runtime {
 
@@ -49,6 +50,7 @@ private:
   Execution &execution;
   ArenaLease arena;
   uint64_t savedFloatMode;
+  std::optional<profiler::Sampler> sampler;
 };
 
 } // namespace tilewright::runtime

@@ -7,6 +7,7 @@ add_executable(unit-tests
   FormatsTest.cpp
   KernelBuilderTest.cpp
   LayoutTest.cpp
+  ProfilerTest.cpp
 )
 target_link_libraries(unit-tests PRIVATE Tilewright::Compiler Tilewright::KernelBuilder
                       GTest::gtest_main)
