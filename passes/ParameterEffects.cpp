@@ -2,8 +2,8 @@
 
 #include "tilewright/passes/ParameterEffects.h"
 #include "tilewright/dialects/tile/TileOps.h"
+#include "tilewright/passes/Slice.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallBitVector.h"
@@ -21,34 +21,12 @@ static bool canHoldAddress(Value value) {
   return !element.isIntOrFloat() || element.getIntOrFloatBitWidth() == 64;
 }
 
-/// What a branch or a loop may pass on as `value`; nothing if it is no such op.
-static SmallVector<Value> getPassedValues(Operation *op, Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  unsigned index = argument ? argument.getArgNumber()
-                            : cast<OpResult>(value).getResultNumber();
-  if (auto branch = dyn_cast<scf::IfOp>(op))
-    return {branch.thenYield().getOperand(index),
-            branch.elseYield().getOperand(index)};
-  if (auto loop = dyn_cast<scf::ForOp>(op)) {
-    if (value == loop.getInductionVar())
-      return {loop.getLowerBound(), loop.getStep()};
-    index -= argument ? 1 : 0;
-    return {loop.getInitArgs()[index], loop.getYieldedValues()[index]};
-  }
-  auto loop = dyn_cast<scf::WhileOp>(op);
-  if (!loop)
-    return {};
-  if (argument && argument.getOwner() == loop.getBeforeBody())
-    return {loop.getInits()[index], loop.getYieldOp().getOperand(index)};
-  return {loop.getConditionOp().getArgs()[index]};
-}
-
 /// What `value`, which is no parameter, is computed from.
 static SmallVector<Value> getSources(Value value) {
   Operation *op = value.getDefiningOp();
   if (!op)
     op = value.getParentBlock()->getParentOp();
-  if (SmallVector<Value> passed = getPassedValues(op, value); !passed.empty())
+  if (SmallVector<Value> passed = getIncomingValues(value); !passed.empty())
     return passed;
   SmallVector<Value> sources(op->getOperands());
   for (Region &region : op->getRegions())

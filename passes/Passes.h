@@ -20,6 +20,9 @@ inline constexpr char nearlyAlwaysAttrName[] = "tile.nearly_always";
 /// shared memory a program does.
 inline constexpr char scratchBytesAttrName[] = "tilewright.scratch_bytes";
 
+/// What `tilewright-count-work` puts on a parameter that was written through.
+inline constexpr char writtenAttrName[] = "tilewright.written";
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "tilewright/passes/Passes.h.inc"

@@ -37,4 +37,23 @@ def StructureAccessesPass : TileFunctionPass<"structure-accesses"> {
   ];
 }
 
+def CountWorkPass : TileFunctionPass<"count-work"> {
+  let summary = "Turn a kernel into one that adds up its flops and bytes";
+  let description = [{
+    The result has one more parameter, an array of `i64` totals, and writes
+    nothing else. It keeps only what decides the counts: loop bounds, conditions
+    and masks. Calls must have been inlined. The totals are:
+    - Flops on operands of 8, 16, 32 and 64 bits. If the kernel has a `tile.dot`
+      they are those of its dots, `2 * M * N * K` each. Otherwise each element
+      of float arithmetic is one.
+    - For each parameter, the bytes read and the bytes written through it. The
+      new parameter's pair is for pointers whose origin is not one parameter.
+      Masked elements do not count, nor do atomics that a `while` loop spins on.
+
+    It is an error if the counts depend on what running the result cannot tell:
+    an atomic, a volatile load, memory that the kernel writes, or assembly.
+    Parameters that the kernel wrote through are marked `tilewright.written`.
+  }];
+}
+
 #endif // TILEWRIGHT_PASSES_PASSES_TD

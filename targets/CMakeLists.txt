@@ -19,7 +19,7 @@ add_subdirectory(amd)
 
 # The whole compiler.
 tilewright_library(Compiler
-  SOURCES Registration.cpp
+  SOURCES Probes.cpp Registration.cpp
   LINKS
     Tilewright::Backend
     Tilewright::Numerics

@@ -1,5 +1,7 @@
 //===- kernel-run.cpp - Launches a kernel, and checks its results ---------===//
 
+#include "tilewright/targets/Manifest.h"
+#include "tilewright/targets/Probes.h"
 #include "tilewright/tools/run/Arguments.h"
 #include "tilewright/tools/run/Mirror.h"
 #include "tilewright/tools/run/Npy.h"
@@ -54,6 +56,8 @@ struct Request {
   Tolerance tolerance;
   uint64_t seed;
   bool time, count;
+  /// No profile is made if its name is empty.
+  profiler::Options profile;
 };
 
 /// An argument's array, and what a flag said after the equals sign.
@@ -101,6 +105,13 @@ static Request parseCommandLine(int argc, char **argv,
       cl::desc("Launch repeatedly on the same inputs, and print the time"), in);
   static cl::opt<bool> count("counters",
                              cl::desc("Print what the simulator counted"), in);
+  static cl::opt<std::string> profile(
+      "profile",
+      cl::desc("Write the launches' time, flops and bytes to NAME.hatchet"),
+      cl::value_desc("name"), in);
+  static cl::opt<bool> lines(
+      "profile-lines", cl::desc("Sample the source lines of a CPU kernel too"),
+      in);
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(argc, argv,
                               (overview + describeBackendOptions()).str());
@@ -109,9 +120,19 @@ static Request parseCommandLine(int argc, char **argv,
     return flag.getNumOccurrences() ? std::optional<double>(flag.getValue())
                                     : std::nullopt;
   };
-  return {grid,    *&arguments,    *&prints,
-          *&saves, *&expectations, {ifGiven(relative), ifGiven(absolute)},
-          seed,    time,           count};
+  using profiler::Detail;
+  return {grid,
+          *&arguments,
+          *&prints,
+          *&saves,
+          *&expectations,
+          {ifGiven(relative), ifGiven(absolute)},
+          seed,
+          time,
+          count,
+          {.name = profile,
+           .countsWork = true,
+           .detail = lines ? Detail::Lines : Detail::Kernels}};
 }
 
 static Expected<Grid> parseGrid(StringRef text) {
@@ -248,6 +269,21 @@ static void explainFaults() {
     });
 }
 
+/// Runs `body`, under a profile if `options` names one.
+static Status withProfile(const profiler::Options &options,
+                          llvm::function_ref<Status()> body) {
+  if (options.name.empty())
+    return options.detail == profiler::Detail::Kernels
+               ? body()
+               : invalidInput("--profile-lines needs --profile=NAME");
+  profiler::setHost({.compileProbe = compileProbe});
+  Expected<profiler::ProfileId> id = profiler::start(options);
+  if (!id)
+    return id.getError();
+  TILEWRIGHT_RETURN_IF_FAILED(body());
+  return profiler::finalize(*id);
+}
+
 static Status run(int argc, char **argv) {
   static cl::OptionCategory category("kernel-run options");
   static CompileFlags flags(category);
@@ -256,7 +292,10 @@ static Status run(int argc, char **argv) {
   Expected<Grid> grid = parseGrid(request.grid);
   if (!grid)
     return grid.getError();
-  Expected<Artifact> artifact = simulation.getArtifact(flags);
+  std::vector<std::string> keepStages;
+  if (!request.profile.name.empty())
+    keepStages.emplace_back(tileStageName);
+  Expected<Artifact> artifact = simulation.getArtifact(flags, keepStages);
   if (!artifact)
     return artifact.getError();
   Expected<Arguments> arguments =
@@ -277,16 +316,18 @@ static Status run(int argc, char **argv) {
   if (!mirror)
     return mirror.getError();
   explainFaults();
-  Counters counters;
-  Launch launch = mirror->getLaunch();
-  launch.counters = request.count ? &counters : nullptr;
-  TILEWRIGHT_RETURN_IF_FAILED((*kernel)->launch(launch));
-  TILEWRIGHT_RETURN_IF_FAILED(mirror->copyToHost());
-  TILEWRIGHT_RETURN_IF_FAILED(reportResults(*plan, request.tolerance));
-  if (request.count)
-    TILEWRIGHT_RETURN_IF_FAILED(reportCounters(counters));
-  return request.time ? reportTime(driver, **kernel, *mirror, restore)
-                      : Status();
+  return withProfile(request.profile, [&] {
+    Counters counters;
+    Launch launch = mirror->getLaunch();
+    launch.counters = request.count ? &counters : nullptr;
+    TILEWRIGHT_RETURN_IF_FAILED((*kernel)->launch(launch));
+    TILEWRIGHT_RETURN_IF_FAILED(mirror->copyToHost());
+    TILEWRIGHT_RETURN_IF_FAILED(reportResults(*plan, request.tolerance));
+    if (request.count)
+      TILEWRIGHT_RETURN_IF_FAILED(reportCounters(counters));
+    return request.time ? reportTime(driver, **kernel, *mirror, restore)
+                        : Status();
+  });
 }
 
 int main(int argc, char **argv) {

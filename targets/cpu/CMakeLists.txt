@@ -1,4 +1,4 @@
 tilewright_library(CpuBackend
-  SOURCES CodeGenerator.cpp CpuBackend.cpp HalfConversions.cpp Linker.cpp Pipeline.cpp
-          Workarounds.cpp
+  SOURCES CodeGenerator.cpp CpuBackend.cpp HalfConversions.cpp LineTables.cpp Linker.cpp
+          Pipeline.cpp Workarounds.cpp
   LINKS Tilewright::Backend Tilewright::Numerics Tilewright::TileToLLVM Tilewright::TileToVector)

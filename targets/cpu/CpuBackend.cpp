@@ -5,6 +5,7 @@
 #include "tilewright/runtime/KernelABI.h"
 #include "tilewright/targets/RunLLVM.h"
 #include "tilewright/targets/cpu/CodeGenerator.h"
+#include "tilewright/targets/cpu/LineTables.h"
 #include "tilewright/targets/cpu/Linker.h"
 #include "tilewright/targets/cpu/Pipeline.h"
 
@@ -69,6 +70,9 @@ public:
     return {{"fp-fusion",
              {"true", "false"},
              "Let a multiplication and an addition round once"},
+            {"line-table",
+             {"false", "true"},
+             "Record the source line of each instruction, for the profiler"},
             {"remarks",
              {"false", "true"},
              "Explain, by source line, the accesses and dots that are slow"},
@@ -99,6 +103,9 @@ public:
       return diagnosed();
     artifact.scratchBytes = *scratchBytes;
     artifact.requiredFeatures = getRequiredFeatures(target);
+    std::optional<runtime::profiler::LineTable> lines;
+    if (options.at("line-table") == "true")
+      lines = numberPlaces(module);
     return catchFatalErrors([&]() -> runtime::Status {
       llvm::LLVMContext context;
       std::unique_ptr<llvm::Module> translated =
@@ -109,6 +116,11 @@ public:
           *translated, target, options.at("sanitize") == "address", observe);
       if (!code)
         return code.getError();
+      if (lines) {
+        readRows(*lines, *code, runtime::kernelSymbolPrefix + artifact.name);
+        artifact.metadata[runtime::profiler::LineTable::key] =
+            lines->serialize();
+      }
       artifact.code = std::move(*code);
       return {};
     });

@@ -42,11 +42,12 @@ static Status addParameters(Artifact &artifact, StringRef signature,
 }
 
 Expected<Artifact>
-SimulationFlags::getArtifact(const CompileFlags &flags) const {
+SimulationFlags::getArtifact(const CompileFlags &flags,
+                             std::vector<std::string> keepStages) const {
   if (!signature.getNumOccurrences()) {
     if (threads.getNumOccurrences() || shared.getNumOccurrences())
       return invalidInput("--block and --shared need --signature");
-    return flags.getArtifact();
+    return flags.getArtifact(std::move(keepStages));
   }
   if (!StringRef(flags.target).starts_with("sim:") || !flags.options.empty())
     return invalidInput("--signature needs a --target such as sim:sm_80, and "

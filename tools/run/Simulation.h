@@ -14,7 +14,8 @@ struct SimulationFlags {
 
   /// With `--signature`, wraps the input. Otherwise compiles it as usual.
   runtime::Expected<runtime::Artifact>
-  getArtifact(const CompileFlags &flags) const;
+  getArtifact(const CompileFlags &flags,
+              std::vector<std::string> keepStages) const;
 
   llvm::cl::opt<std::string> signature;
   llvm::cl::opt<uint32_t> threads, shared;

@@ -1,0 +1,40 @@
+//===- Slice.h - What values depend on --------------------------*- C++ -*-===//
+
+#ifndef TILEWRIGHT_PASSES_SLICE_H
+#define TILEWRIGHT_PASSES_SLICE_H
+
+#include "mlir/IR/Operation.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace tilewright::tile {
+
+/// What a branch or a loop may pass on as `value`; nothing if it is no such
+/// op's.
+llvm::SmallVector<mlir::Value> getIncomingValues(mlir::Value value);
+
+/// The part of a function that some of its ops need, through values and control
+/// flow but not through memory. Unlike dead-code elimination it starts from
+/// what is needed, so it drops values that only feed each other around a loop.
+class Slice {
+public:
+  Slice(mlir::Operation *function, llvm::ArrayRef<mlir::Operation *> roots);
+
+  llvm::ArrayRef<mlir::Operation *> getOps() const { return ops.getArrayRef(); }
+
+  /// Erases the rest of the function, side effects included. What a loop or a
+  /// branch still passes along for nothing becomes zero.
+  void eraseRest();
+
+private:
+  void addOp(mlir::Operation *op);
+  void addValue(mlir::Value value);
+  void eraseRest(mlir::Block &block);
+
+  mlir::Operation *function;
+  llvm::SetVector<mlir::Operation *> ops;
+  llvm::SetVector<mlir::Value> values;
+};
+
+} // namespace tilewright::tile
+
+#endif // TILEWRIGHT_PASSES_SLICE_H
