@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+from tilewright._runtime import Probe
 from tilewright.language.dtypes import dtype
 from tilewright.language.tensors import Operand, tensor
 
@@ -28,6 +29,7 @@ def compile(
     keep_stages: list[str],
     dump_directory: str,
 ) -> bytes: ...
+def compile_probe(image: bytes, probe: Probe) -> bytes: ...
 def backend_options(target: str) -> list[str]: ...
 
 class Value:

@@ -39,10 +39,18 @@ def main() -> None:
     # argparse would claim the script's own options.
     if sys.argv[1:2] == ["run"]:
         run(sys.argv[2:])
+    if sys.argv[1:2] == ["profile"]:
+        run(["-m", "tilewright.profiler.proton", *sys.argv[2:]])
+    if sys.argv[1:2] == ["view"]:
+        from .profiler import viewer
+
+        return viewer.main(sys.argv[2:])
     parser = argparse.ArgumentParser(
         prog="tilewright", description="A compiler for kernels written in the Triton language."
     )
     parser.add_argument("--version", action="version", version=f"tilewright {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     commands.add_parser("run", help="run Python so that `import triton` is Tilewright")
+    commands.add_parser("profile", help="run a script so, and record its kernels")
+    commands.add_parser("view", help="print a profile, or draw it on a page")
     parser.parse_args()

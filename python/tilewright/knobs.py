@@ -74,12 +74,23 @@ class _Runtime(_Group):
     debug = _flag("TRITON_DEBUG")
     launch_enter_hook: Callable[..., object] | None = HookChain()
     launch_exit_hook: Callable[..., object] | None = HookChain(reversed=True)
+    kernel_load_start_hook: Callable[..., object] | None = HookChain()
+    kernel_load_end_hook: Callable[..., object] | None = HookChain()
     jit_cache_hook: Callable[..., object] | None = None
     jit_post_compile_hook: Callable[..., object] | None = None
 
     def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, value)
         _announce_launch_hooks()
+
+    def get_chain(self, name: str) -> HookChain:
+        """The chain of that name. A function that was assigned in its place joins a new one."""
+        if not isinstance(present := getattr(self, name), HookChain):
+            setattr(self, name, chain := HookChain(getattr(_Runtime, name).reversed))
+            if present:
+                chain.add(present)
+            return chain
+        return present
 
 
 class _Compilation(_Group):
@@ -116,12 +127,17 @@ class _Nvidia(_Group):
     libdevice_path = _text("TRITON_LIBDEVICE_PATH")
 
 
+class _Proton(_Group):
+    disable = _flag("TRITON_PROTON_DISABLE")
+
+
 runtime = _Runtime()
 compilation = _Compilation()
 language = _Language()
 autotuning = _Autotuning()
 cache = _Cache()
 nvidia = _Nvidia()
+proton = _Proton()
 
 
 def _announce_launch_hooks() -> None:

@@ -8,6 +8,7 @@
 //   STAND_IN_CAPTURE  The number of a stream that a graph is capturing
 //   STAND_IN_PINNED   If set, all of the host's memory counts as pinned
 //   STAND_IN_LOG      If set, each launch prints its device and stream
+//   STAND_IN_WAITS    If set, each wait for an event prints "waits"
 //
 //===----------------------------------------------------------------------===//
 
@@ -281,6 +282,12 @@ static CUresult record(CUevent event, CUstream stream) {
   return CUDA_SUCCESS;
 }
 
+static void await(CUevent event) {
+  if (isSet("STAND_IN_WAITS"))
+    std::cout << "waits\n" << std::flush;
+  event->isAwaited = true;
+}
+
 /// The time is there at once, but only a caller who has waited may rely on it.
 static CUresult measure(float *milliseconds, CUevent start, CUevent end) {
   if (!start->time || !end->time)
@@ -331,14 +338,14 @@ extern "C" STAND_IN(
                              if (!event->isAwaited) return CUDA_ERROR_NOT_READY)
                         STAND_IN(
                             NoCapture, cuEventSynchronize, (CUevent event),
-                            event->isAwaited =
-                                true) STAND_IN(Context, cuPointerGetAttribute,
-                                               (void *result,
-                                                CUpointer_attribute attribute,
-                                                CUdeviceptr address),
-                                               return findMapping(result,
-                                                                  attribute,
-                                                                  address))
+                            await(
+                                event)) STAND_IN(Context, cuPointerGetAttribute,
+                                                 (void *result,
+                                                  CUpointer_attribute attribute,
+                                                  CUdeviceptr address),
+                                                 return findMapping(result,
+                                                                    attribute,
+                                                                    address))
                             STAND_IN(NoCapture, cuMemAlloc,
                                      (CUdeviceptr * address, size_t bytes),
                                      *address = reinterpret_cast<CUdeviceptr>(

@@ -3,6 +3,7 @@
 #include "tilewright/python/bindings/compiler/Module.h"
 #include "tilewright/passes/ParameterEffects.h"
 #include "tilewright/targets/Compile.h"
+#include "tilewright/targets/Probes.h"
 #include "tilewright/targets/Registration.h"
 
 #include "mlir/IR/Diagnostics.h"
@@ -95,6 +96,18 @@ static nb::bytes compileModule(const Module &module, const std::string &target,
   return nb::bytes(artifact.data(), artifact.size());
 }
 
+static nb::bytes compileProbeImage(const nb::bytes &image,
+                                   runtime::profiler::Probe probe) {
+  runtime::Artifact artifact = valueOrThrow(
+      runtime::Artifact::deserialize({image.c_str(), image.size()}));
+  std::string compiled;
+  {
+    nb::gil_scoped_release release;
+    compiled = valueOrThrow(compileProbe(artifact, probe)).serialize();
+  }
+  return nb::bytes(compiled.data(), compiled.size());
+}
+
 static std::vector<std::string> getOptionNames(const std::string &target) {
   std::string kind = valueOrThrow(runtime::Target::parse(target)).kind;
   std::vector<std::string> names;
@@ -115,6 +128,7 @@ NB_MODULE(_compiler, module) {
   module.def("parse", parseModule, "text"_a, "name"_a = "<text>");
   module.def("compile", compileModule, "module"_a, "target"_a, "options"_a,
              "keep_stages"_a, "dump_directory"_a);
+  module.def("compile_probe", compileProbeImage, "image"_a, "probe"_a);
   module.def("backend_options", getOptionNames, "target"_a);
   bindBuilder(module);
 }

@@ -1,6 +1,7 @@
 //===- Launch.cpp - Launching a loaded kernel from Python -----------------===//
 
 #include "tilewright/python/bindings/runtime/Launch.h"
+#include "tilewright/runtime/profiler/RecordLaunch.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
@@ -80,7 +81,8 @@ void LoadedKernel::launch(const runtime::Grid &grid,
                           const ArgumentPack &arguments, Queue queue) const {
   arguments.checkReachable(*driver, queue.device);
   std::vector<runtime::BufferExtent> extents;
-  if (checksAccesses)
+  if (checksAccesses ||
+      (runtime::profiler::isRecording && runtime::profiler::wantsExtents()))
     extents = arguments.findExtents();
   // What Python has printed should come out before what the kernel prints.
   if (nb::handle out = prints ? PySys_GetObject("stdout") : nullptr;

@@ -44,6 +44,9 @@ void bindDevices(nb::module_ &module);
 /// Adds `Dispatcher`, and the methods that `kernel[grid](...)` goes through.
 void bindDispatcher(nb::module_ &module);
 
+/// Adds profiles and scopes.
+void bindProfiler(nb::module_ &module);
+
 } // namespace tilewright::python
 
 #endif // TILEWRIGHT_PYTHON_BINDINGS_RUNTIME_LAUNCH_H

@@ -104,4 +104,5 @@ NB_MODULE(_runtime, module) {
   bindDevices(module);
   bindLaunch(module);
   bindDispatcher(module);
+  bindProfiler(module);
 }

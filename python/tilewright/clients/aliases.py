@@ -5,7 +5,7 @@ import importlib.util
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 
 from .. import knobs
 from ..backends.driver import DriverBase
@@ -61,6 +61,11 @@ class _AliasImporter:
         if spec is None and sys._getframe(2).f_code.co_name == "_find_and_load_unlocked":
             raise missing.explain_module(name)
         return spec
+
+    def get_code(self, name: str) -> CodeType:
+        """What `python -m` runs."""
+        call = f"__import__('runpy').run_module({_real_name(name)!r}, None, '__main__', True)"
+        return compile(call, "<frozen runpy>", "exec")
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None

@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from .. import knobs
+from .. import _runtime, knobs
 from .._runtime import Residence
 from ..backends.compiler import BaseBackend, GPUTarget, Options
 from ..runtime.cache import digest, disk_cache, load_or_make, triton_key
@@ -50,7 +50,10 @@ def _find_or_compile(
 
     def make() -> bytes:
         keep = ["tile", "ptx"] if isinstance(src, ASTSource) else ["all"]
-        return lower(build_for(src, target, options), target, options, keep, dump_directory)
+        start = _runtime.profile_clock()
+        image = lower(build_for(src, target, options), target, options, keep, dump_directory)
+        _runtime.record_aside(f"compile {_runtime.Artifact(image).name}", start)
+        return image
 
     if key and not dump_directory and not knobs.compilation.always_compile:
         twin = _by_code_hash.get(key)

@@ -138,6 +138,7 @@ class CompiledKernel:
                 raise OutOfResources(shared, limit, what)
             artifact = _runtime.Artifact(self.kernel)
             prints = "tile.print" in artifact.stages.get("tile", "")
+            self._announce_load(knobs.runtime.kernel_load_start_hook)
             loaded = _Loaded(artifact, prints, self._list_assumptions())
             loaded.is_for_gpu, loaded.plain_parameters = (
                 target.is_gpu,
@@ -147,7 +148,12 @@ class CompiledKernel:
             # PyTorch's pickles hide the method under None, and expect this to bring it back.
             if vars(self).get("run", self) is None:
                 del vars(self)["run"]
+            self._announce_load(knobs.runtime.kernel_load_end_hook)
         return self.function
+
+    def _announce_load(self, hook: Callable[..., object] | None) -> None:
+        if hook:
+            hook(self.module, self.function, self.name, {}, self.hash)
 
     def _list_assumptions(self) -> list[_runtime.Hint]:
         """What a GPU's code takes for granted, which a direct launch must therefore check."""

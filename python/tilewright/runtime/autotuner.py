@@ -77,6 +77,16 @@ def _progress(title: str) -> Iterator[Callable[[str], None]]:
         write("")
 
 
+@contextlib.contextmanager
+def _profiled_phase(name: str) -> Iterator[None]:
+    """Keeps trial launches apart from the program's own, in any profile that is open."""
+    _runtime.enter_scope(name, id(name), _runtime.ScopeKind.PHASE, {})
+    try:
+        yield
+    finally:
+        _runtime.exit_scopes_through(id(name))
+
+
 class Autotuner(KernelInterface[Any]):
     """Launches a kernel with the config that was fastest for such arguments. See `autotune`."""
 
@@ -321,7 +331,8 @@ class Autotuner(KernelInterface[Any]):
             self._check_conflicts(config, kwargs)
         timings: Timings = {}
         by_code: dict[object, Any] = {}
-        with _progress(self.base_fn.__name__) as show:
+        name = self.base_fn.__name__
+        with _profiled_phase(f"autotune {name}"), _progress(name) as show:
             kernels = self._precompile(configs, args, kwargs, show)
             for config in configs:
                 show(f"timing {len(timings) + 1} of {len(configs)}")

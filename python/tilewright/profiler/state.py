@@ -1,0 +1,29 @@
+"""States: names that stay just above the kernel, whatever scopes open after them."""
+
+from typing import Self
+
+from .. import _runtime
+from .flags import flags
+from .scope import Region, check_name
+
+
+def enter_state(name: str) -> None:
+    """Hides this thread's present state, if it has one, until `exit_state`."""
+    if flags.profiling_on:
+        _runtime.enter_state(check_name(name))
+
+
+def exit_state() -> None:
+    _runtime.exit_state()
+
+
+class state(Region):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __enter__(self) -> Self:
+        enter_state(self.name)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        exit_state()

@@ -1,0 +1,97 @@
+"""Hooks around launches, and the one that reads `launch_metadata`."""
+
+import numpy as np
+import pytest
+import triton
+import triton.profiler as proton
+from profiles import counts, double, finish, launch
+from triton.profiler.hooks import Hook, HookManager, LaunchHook
+from triton.profiler.hooks.launch import COMPUTE_METADATA_SCOPE_NAME
+
+
+def describing(describe):
+    return triton.jit(double.fn, launch_metadata=describe)
+
+
+class Spy(Hook):
+    def __init__(self, events, priority):
+        self.priority = priority
+        for name in ("init_handle", "enter", "exit", "activate", "deactivate"):
+            setattr(self, name, lambda *_, name=name: events.append(f"{name} {priority}"))
+
+
+def test_metadata_names_a_launch_and_states_its_work():
+    calls = []
+
+    def describe(grid, metadata, arguments):
+        calls.append(grid)
+        launch()
+        n = arguments["n"]
+        return {"name": f"{metadata.name} {n}", "flops16": n, "bytes": np.int64(8), "other": 1}
+
+    kernel = describing(describe)
+    proton.start("plain")
+    launch(1, kernel)
+    assert not calls and counts(finish("plain")) == {"double": 1}
+
+    proton.start(hook="triton")
+    proton.start("twin", hook="triton")
+    launch(2, kernel)
+    kernel.variants[0][(1,)](np.ones(5, np.float32), 5, 64)
+    nodes = finish()
+    assert calls == [(2,), (2,), (1,)]
+    inner = f"{COMPUTE_METADATA_SCOPE_NAME} > double"
+    assert counts(nodes) == {inner: 3, "double 100": 2, "double 5": 1}
+    stated = {k: v for k, v in nodes["double 100"].items() if k.startswith(("flop", "by", "other"))}
+    assert stated == {"flops16": 200, "bytes": 16}
+
+
+def test_an_error_in_metadata_leaves_no_state():
+    proton.start(hook="triton")
+    with pytest.raises(ZeroDivisionError):
+        launch(1, describing(lambda *_: 1 / 0))
+    launch()
+    assert counts(finish()) == {"double": 1}
+
+
+def test_hooks_run_by_priority_while_a_profile_of_theirs_is_active():
+    launch()
+    events = []
+    low, high = Spy(events, 1), Spy(events, 2)
+    first, second = proton.start("first", hook=low), proton.start("second", hook=low)
+    HookManager.register(high, second)
+    launch(1, triton.jit(double.fn))
+    proton.deactivate(second)
+    launch()
+    proton.finalize(first)
+    launch()
+    assert events == [
+        *("activate 1", "activate 2", "init_handle 2", "init_handle 1"),
+        *("enter 2", "enter 1", "exit 1", "exit 2"),
+        *("deactivate 2", "enter 1", "exit 1", "deactivate 1"),
+    ]
+    assert not triton.knobs.runtime.launch_enter_hook
+
+
+def test_a_hook_that_raises_unwinds_those_before_it():
+    events = []
+    broken = Spy(events, 1)
+    broken.enter = lambda metadata: 1 / 0
+    HookManager.register(broken, session := proton.start(hook="triton"))
+    assert HookManager.active_hooks == [LaunchHook(), broken]
+    with pytest.raises(ZeroDivisionError):
+        launch(1, describing(lambda *_: {"name": "stale"}))
+    HookManager.unregister(session)
+    launch()
+    assert counts(finish()) == {"double": 1} and "exit 1" not in events
+
+
+def test_another_partys_hook_keeps_running():
+    names = []
+    with triton.knobs.runtime.scope():
+        triton.knobs.runtime.launch_enter_hook = lambda lazy: names.append(lazy.get()["name"])
+        proton.start(hook="triton")
+        launch(1, describing(lambda *_: {"name": "renamed"}))
+        assert counts(finish()) == {"renamed": 1}
+        launch()
+    assert names == ["renamed", "double"]
