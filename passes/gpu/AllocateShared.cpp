@@ -49,6 +49,7 @@ struct AllocateSharedPass
             {op, type.getSlots() * type.getSlotBytes(), number, last});
       } else if (int64_t bytes = getScratchBytes(op, device)) {
         if (previousScratch &&
+            bytes + smallScratchBytes <= device.sharedBytes &&
             allocations[*previousScratch].bytes <= smallScratchBytes)
           allocations[*previousScratch].last = number;
         previousScratch = allocations.size();
