@@ -53,7 +53,7 @@ class Failure:
     @property
     def is_refusal(self) -> bool:
         """Whether the target said, as it should, that the kernel's tiles do not fit it."""
-        return self.kind.startswith("OutOfResources")
+        return self.kind.startswith("OutOfResources") or "or more warps" in self.detail
 
 
 @dataclass
