@@ -29,6 +29,8 @@ std::string Artifact::serialize() const {
   out.writeNumber(threadsPerProgram);
   out.writeNumber(programsMayWait);
   out.writeNumber(makesPointers);
+  out.writeNumber(hasAtomics);
+  out.writeNumber(accumulates);
   out.writeBytes(code);
   out.writeNumber(stages.size());
   for (const StageText &stage : stages) {
@@ -69,6 +71,8 @@ Expected<Artifact> Artifact::deserialize(std::string_view bytes) {
   artifact.threadsPerProgram = in->readNumber();
   artifact.programsMayWait = in->readNumber() != 0;
   artifact.makesPointers = in->readNumber() != 0;
+  artifact.hasAtomics = in->readNumber() != 0;
+  artifact.accumulates = in->readNumber() != 0;
   artifact.code = readString();
   // Braced lists are evaluated from left to right.
   for (uint64_t left = in->readCount(); left > 0; --left)

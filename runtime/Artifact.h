@@ -38,6 +38,9 @@ struct Artifact {
   /// Whether it loads pointers or makes them of integers, and so may rightly
   /// reach memory that is no argument's.
   bool makesPointers = false;
+  /// For a CPU: whether its code has atomic instructions, and whether it calls
+  /// `KernelContext::accumulate`.
+  bool hasAtomics = false, accumulates = false;
   /// In the driver's format: for `cpu` a shared object, for `ref` MLIR, for
   /// `cuda` a cubin, and for `sim` the text that the simulator reads.
   std::string code;

@@ -2,6 +2,7 @@
 add_library(TilewrightRuntime SHARED
   Artifact.cpp DiskCache.cpp Driver.cpp File.cpp Fingerprint.cpp GpuDriver.cpp HostCpu.cpp Print.cpp
   Target.cpp Types.cpp internal/Envelope.cpp
+  cpu/Accumulator.cpp cpu/AtomicAccess.cpp
   cpu/Arena.cpp cpu/CpuDriver.cpp cpu/Execution.cpp cpu/Schedule.cpp cpu/SharedObject.cpp
   cpu/Team.cpp cpu/ThreadCount.cpp cpu/ThreadPool.cpp cpu/WaitingLaunch.cpp
   cuda/Api.cpp cuda/CudaDriver.cpp cuda/Toolkit.cpp

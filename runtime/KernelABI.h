@@ -12,6 +12,9 @@
 
 namespace tilewright::runtime {
 
+/// The types of element that `KernelContext::accumulate` adds.
+enum class AddendType : uint8_t { I32, I64, F16, BF16, F32, F64 };
+
 /// What a thread hands to the programs that it runs.
 struct KernelContext {
   /// Prints one tile. `format` is `<type> <shape> <prefix>`, such as
@@ -22,6 +25,13 @@ struct KernelContext {
                 const void *data);
   /// Records a failed assertion. `message` begins with its source position.
   void (*fail)(KernelContext *context, int64_t program, const char *message);
+  /// Atomically adds `length` elements to memory at each of `rows` addresses
+  /// that is not null. The rows of `values` are `pitch` elements apart. `type`
+  /// is an `AddendType`. If `mayDefer` is not zero, memory need not change
+  /// before the launch ends.
+  void (*accumulate)(KernelContext *context, void *const *addresses,
+                     const void *values, int64_t rows, int64_t length,
+                     int64_t pitch, int64_t type, int64_t mayDefer);
   /// This thread's arena: 64-byte aligned, and as large as the kernel asks.
   /// Its first 64 bytes are zero when the thread joins a launch, and all of it
   /// is kept between that thread's calls within the launch.

@@ -37,7 +37,8 @@ private:
   Value read(Value base, size_t byteOffset, Type type);
   Value createData(StringRef bytes, Type type);
   Value createString(StringRef text);
-  void callRuntime(size_t hookOffset, ValueRange pointers);
+  void callRuntime(size_t hookOffset, ValueRange arguments);
+  void lowerAccumulate(AccumulateOp op);
 
   func::FuncOp kernel, entry;
   ScalarBuilder b;
@@ -77,18 +78,37 @@ Value EntryBuilder::createString(StringRef text) {
   return createData(text.str() + '\0', bytePointer);
 }
 
-void EntryBuilder::callRuntime(size_t hookOffset, ValueRange pointers) {
+void EntryBuilder::callRuntime(size_t hookOffset, ValueRange arguments) {
   Type opaque = LLVM::LLVMPointerType::get(b.getContext());
-  auto lower = [&](Value pointer) {
-    return UnrealizedConversionCastOp::create(b, opaque, pointer).getResult(0);
-  };
-  SmallVector<Value> operands{lower(read(context, hookOffset, bytePointer)),
-                              lower(context), program};
-  llvm::append_range(operands, llvm::map_range(pointers, lower));
+  SmallVector<Value> operands{read(context, hookOffset, bytePointer), context};
+  llvm::append_range(operands, arguments);
+  for (Value &operand : operands)
+    if (isa<tile::PointerType>(operand.getType()))
+      operand =
+          UnrealizedConversionCastOp::create(b, opaque, operand).getResult(0);
   auto type = LLVM::LLVMFunctionType::get(
       LLVM::LLVMVoidType::get(b.getContext()),
       llvm::to_vector(ValueRange(operands).drop_front().getTypes()));
   LLVM::CallOp::create(b, type, operands);
+}
+
+static runtime::AddendType getAddendType(Type type) {
+  using enum runtime::AddendType;
+  if (type.isInteger())
+    return type.isInteger(32) ? I32 : I64;
+  if (type.isFloat(16))
+    return type.isF16() ? F16 : BF16;
+  return type.isF32() ? F32 : F64;
+}
+
+void EntryBuilder::lowerAccumulate(AccumulateOp op) {
+  auto type = getAddendType(op.getValues().getType().getPointee());
+  callRuntime(offsetof(KernelContext, accumulate),
+              {op.getAddresses(), op.getValues(), b.i64(op.getRowsAttr()),
+               op.getLength(), b.i64(op.getPitchAttr()),
+               b.i64(llvm::to_underlying(type)), b.i64(op.getDeferrable())});
+  entry->setAttr(accumulatesAttrName, b.getUnitAttr());
+  op.erase();
 }
 
 void EntryBuilder::moveBodyIntoLoop() {
@@ -149,7 +169,8 @@ void EntryBuilder::lowerAssert(tile::AssertOp op) {
   Block *before = op->getBlock(), *after = before->splitBlock(op);
   b.setLoc(op.getLoc());
   Block *failure = b.createBlock(&entry.getBody(), entry.getBody().end());
-  callRuntime(offsetof(KernelContext, fail), createString(describeFailure(op)));
+  callRuntime(offsetof(KernelContext, fail),
+              {program, createString(describeFailure(op))});
   func::ReturnOp::create(b, b.constant(b.getI32Type(), 1));
   b.setInsertionPointToEnd(before);
   cf::CondBranchOp::create(b, op.getCondition(), after, failure);
@@ -189,9 +210,11 @@ LogicalResult EntryBuilder::build() {
         .Case([&](TableOp table) {
           replace(createData(getBytes(table.getValue()), table.getType()));
         })
+        .Case([&](AccumulateOp sum) { lowerAccumulate(sum); })
         .Case([&](PrintOp print) {
-          callRuntime(offsetof(KernelContext, print),
-                      {createString(print.getFormat()), print.getData()});
+          callRuntime(
+              offsetof(KernelContext, print),
+              {program, createString(print.getFormat()), print.getData()});
           replace({});
         });
   });

@@ -104,15 +104,6 @@ public:
     return {};
   }
 
-  Value lower(AtomicAddOp op, AtomicAddOp::Adaptor in) {
-    VectorType type = op.getValue().getType();
-    create<LLVM::AtomicRMWOp>(LLVM::AtomicBinOp::fadd, in.getBase(),
-                              in.getValue(), convert(op.getOrder()),
-                              /*syncscope=*/"",
-                              type.getNumElements() * getAlignment(type));
-    return {};
-  }
-
   Value lower(PrefetchOp op, PrefetchOp::Adaptor in) {
     create<LLVM::Prefetch>(in.getAddress(), /*rw=*/0,
                            /*hint=*/4 - op.getLevel(), /*cache=*/1);
@@ -205,8 +196,7 @@ struct TileToLLVMPass : cpu::impl::TileToLLVMPassBase<TileToLLVMPass> {
     patterns.add<Pattern<tile::AddPtrOp>, Pattern<tile::PtrCastOp>,
                  Pattern<tile::LoadOp>, Pattern<tile::StoreOp>,
                  Pattern<tile::AtomicRMWOp>, Pattern<tile::AtomicCASOp>,
-                 Pattern<LoadOp>, Pattern<StoreOp>, Pattern<AtomicAddOp>,
-                 Pattern<PrefetchOp>>(types);
+                 Pattern<LoadOp>, Pattern<StoreOp>, Pattern<PrefetchOp>>(types);
     arith::populateArithToLLVMConversionPatterns(types, patterns);
     cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
     populateFuncToLLVMConversionPatterns(types, patterns);

@@ -3,7 +3,7 @@ mlir_tablegen(Passes.h.inc -gen-pass-decls -name TileToVector)
 add_public_tablegen_target(TilewrightTileToVectorIncGen)
 
 tilewright_library(TileToVector
-  SOURCES Atomics.cpp Combiners.cpp Coordinate.cpp LaneAccess.cpp LaneEvaluator.cpp Lanes.cpp
+  SOURCES Combiners.cpp Coordinate.cpp LaneAccess.cpp LaneEvaluator.cpp Lanes.cpp
           LoopNest.cpp MatmulToVector.cpp Periods.cpp Stores.cpp TabulateNibbles.cpp
           TilesToLoops.cpp
   DEPENDS TilewrightTileToVectorIncGen

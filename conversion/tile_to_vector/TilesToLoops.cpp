@@ -62,8 +62,7 @@ static Values lowerHistogram(ScalarBuilder &b, tile::HistogramOp op,
 static Values lowerAnyRoot(ScalarBuilder &b, Operation *root,
                            const VectorUnit &unit) {
   return TypeSwitch<Operation *, Values>(root)
-      .Case<tile::BlockStoreOp, tile::StoreOp, tile::AtomicRMWOp,
-            tile::ReduceOp, tile::ScanOp>(
+      .Case<tile::BlockStoreOp, tile::StoreOp, tile::ReduceOp, tile::ScanOp>(
           [&](auto op) { return lowerRoot(b, op, unit); })
       .Case([&](tile::AssertOp op) { return lowerAssert(b, op, unit); })
       .Case([&](tile::HistogramOp op) { return lowerHistogram(b, op, unit); })
@@ -79,7 +78,7 @@ static Values lowerAnyRoot(ScalarBuilder &b, Operation *root,
                         });
       })
       .Default([&](Operation *op) {
-        // Exchanges and volatile loads, an element at a time.
+        // Atomics and volatile loads, an element at a time.
         return mapLanes(b, op, unit,
                         [&](LaneEvaluator &evaluator, const Values &in) {
                           return evaluator.lanes.apply(op, in);

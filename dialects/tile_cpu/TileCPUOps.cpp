@@ -42,6 +42,19 @@ LogicalResult MatmulOp::verify() {
   return success();
 }
 
+bool AccumulateOp::canAdd(Type element) {
+  return element.isInteger(32) || element.isInteger(64) ||
+         isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element);
+}
+
+LogicalResult AccumulateOp::verify() {
+  if (!canAdd(getValues().getType().getPointee()) ||
+      !getAddresses().getType().getPointee().isInteger(64)) // accumulate C1
+    return emitOpError("needs i64 addresses, and values that are floats of at "
+                       "least 16 bits or integers of at least 32");
+  return success();
+}
+
 LogicalResult TableOp::verify() {
   Type element = getValue().getElementType();
   if (element != getType().getPointee() || element.isInteger(1)) // table C1

@@ -153,21 +153,33 @@ def TileCPU_StoreOp : TileCPU_AccessOp<"store", "value"> {
   }];
 }
 
-def TileCPU_AtomicAddOp : TileCPU_Op<"atomic_add"> {
-  let summary = "Atomically adds a vector of floats to memory";
+def TileCPU_AccumulateOp : TileCPU_Op<"accumulate",
+    [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Has the runtime add the rows of a buffer to memory, atomically";
   let description = [{
-    `base` must be aligned to the size of the vector, which the processor must
-    be able to compare and exchange at once.
+    `addresses` is a buffer with an address for each of `rows`, or zero to skip
+    the row. The first `length` elements of that row of `values`, whose rows are
+    `pitch` apart, are added to those at the address. If it is `deferrable`,
+    that may happen at any time before the launch ends.
+    - (C1) The values are `i32`, `i64`, `f16`, `bf16`, `f32` or `f64`, and the
+      addresses `i64`.
 
-    Example: `tile_cpu.atomic_add %p, %v relaxed : !tile.ptr<f32>, vector<4xf32>`.
+    Example: `tile_cpu.accumulate %to, %v length %n rows 8 pitch 64 : !tile.ptr<i64>, !tile.ptr<f32>`.
   }];
-  let arguments = (ins Arg<Tile_PointerType, "", [MemRead, MemWrite]>:$base,
-                       FixedVectorOfRankAndType<[1], [F32, F64]>:$value,
-                       Tile_MemoryOrder:$order);
+  let arguments = (ins Arg<Tile_PointerType, "", [MemRead]>:$addresses,
+                       Arg<Tile_PointerType, "", [MemRead]>:$values, I64:$length,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$rows,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$pitch,
+                       UnitAttr:$deferrable);
   let assemblyFormat = [{
-    $base `,` $value $order attr-dict `:` qualified(type($base)) `,`
-    type($value)
+    $addresses `,` $values `length` $length `rows` $rows `pitch` $pitch
+    (`deferrable` $deferrable^)? attr-dict `:` qualified(type($addresses)) `,`
+    qualified(type($values))
   }];
+  let extraClassDeclaration = [{
+    static bool canAdd(::mlir::Type element);
+  }];
+  let hasVerifier = 1;
 }
 
 def TileCPU_PrefetchOp : TileCPU_Op<"prefetch"> {

@@ -3,8 +3,8 @@ mlir_tablegen(Passes.h.inc -gen-pass-decls -name CPU)
 add_public_tablegen_target(TilewrightCPUPassesIncGen)
 
 tilewright_library(CPUPasses
-  SOURCES AssignArena.cpp BufferizeControlFlow.cpp CoalesceBuffers.cpp DropGpuHints.cpp
-          ExpandScalarAccesses.cpp
+  SOURCES AssignArena.cpp BatchAtomics.cpp BufferizeControlFlow.cpp CoalesceBuffers.cpp
+          DropGpuHints.cpp ExpandScalarAccesses.cpp
           Fusion.cpp Lookahead.cpp OrderAccesses.cpp OrderPrograms.cpp PackDots.cpp PackedDot.cpp
           PanelCache.cpp PlanFusion.cpp PrefetchRows.cpp StageAccesses.cpp TileBuffer.cpp
           VectorUnit.cpp

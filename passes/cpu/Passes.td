@@ -26,6 +26,17 @@ def OrderProgramsPass : CPUFunctionPass<"order-programs"> {
   }];
 }
 
+def BatchAtomicsPass : CPUFunctionPass<"batch-atomics"> {
+  let summary = "Hand atomic additions to the runtime, a tile at a time";
+  let description = [{
+    An addition whose result is unused becomes a `tile_cpu.accumulate`: of whole
+    rows where its addresses are consecutive, and otherwise of single elements.
+    The runtime may add those under locks, which atomic instructions ignore. So
+    a type that the kernel also updates in another way, or at system scope, is
+    left alone. An addition is `deferrable` if no program could tell.
+  }];
+}
+
 def StageAccessesPass : CPUFunctionPass<"stage-accesses"> {
   let summary = "Make guarded accesses unconditional, by way of a buffer";
   let description = [{

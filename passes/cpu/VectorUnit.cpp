@@ -11,8 +11,6 @@ VectorUnit::VectorUnit(llvm::ArrayRef<std::string> features) {
     return llvm::is_contained(features, name);
   };
   isX86 = has("sse2") || has("avx2") || has("avx512bw");
-  if (has("cx16") || has("neon"))
-    atomicBytes = 16;
   if (has("avx512bw")) {
     bytes = 64;
     registers = 32;

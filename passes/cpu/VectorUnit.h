@@ -23,8 +23,6 @@ struct VectorUnit {
 
   int64_t bytes = 16;
   int64_t registers = 16;
-  /// The widest compare-and-exchange.
-  int64_t atomicBytes = 8;
   bool isX86 = false;
   /// Instructions that sum products of neighbouring lanes into 32 bits.
   bool hasBF16Dot = false;

@@ -60,7 +60,7 @@ public:
 
 private:
   Status run(const Launch &launch) const final {
-    Execution execution(entry, getArtifact().scratchBytes, launch);
+    Execution execution(entry, getArtifact(), launch);
     int64_t programs = launch.grid[0] * launch.grid[1] * launch.grid[2];
     if (programs == 1)
       Participant(execution).run({0, 1});

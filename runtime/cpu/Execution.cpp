@@ -35,6 +35,15 @@ Participant::Participant(Execution &execution)
     execution.fail(makeAssertionError(
         getPosition(execution.launch.grid, program), message));
   };
+  accumulate = [](KernelContext *context, void *const *addresses,
+                  const void *values, int64_t rows, int64_t length,
+                  int64_t pitch, int64_t type, int64_t mayDefer) {
+    auto &self = *static_cast<Participant *>(context);
+    if (!self.accumulator)
+      self.accumulator = std::make_unique<Accumulator>(self.execution.atomics);
+    self.accumulator->add({addresses, values, rows, length, pitch,
+                           static_cast<AddendType>(type), mayDefer != 0});
+  };
   scratch = arena.get();
   for (int axis = 0; axis < 3; ++axis)
     grid[axis] = static_cast<int32_t>(execution.launch.grid[axis]);
@@ -50,6 +59,7 @@ Participant::Participant(Execution &execution)
 }
 
 Participant::~Participant() {
+  accumulator.reset(); // Its last sums need the standard mode too.
   if (!isStandard(savedFloatMode))
     setFloatMode(savedFloatMode);
 }

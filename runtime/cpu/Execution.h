@@ -5,6 +5,7 @@
 
 #include "tilewright/runtime/Driver.h"
 #include "tilewright/runtime/KernelABI.h"
+#include "tilewright/runtime/cpu/Accumulator.h"
 #include "tilewright/runtime/cpu/Arena.h"
 #include "tilewright/runtime/cpu/Schedule.h"
 #include "tilewright/runtime/profiler/Sampler.h"
@@ -14,8 +15,9 @@ namespace tilewright::runtime {
 /// What the threads of a launch share.
 class Execution {
 public:
-  Execution(KernelEntry entry, uint64_t scratchBytes, const Launch &launch)
-      : entry(entry), scratchBytes(scratchBytes), launch(launch) {}
+  Execution(KernelEntry entry, const Artifact &artifact, const Launch &launch)
+      : entry(entry), scratchBytes(artifact.scratchBytes), launch(launch),
+        atomics(artifact, launch.grid[0] * launch.grid[1] * launch.grid[2]) {}
 
   bool hasFailed() const { return failed.load(std::memory_order_relaxed); }
   /// The first error. Read it only when every thread has left.
@@ -32,6 +34,7 @@ private:
   KernelEntry entry;
   uint64_t scratchBytes;
   const Launch &launch;
+  AtomicAccess atomics;
   std::atomic<bool> failed = false;
   Status status;
 };
@@ -49,6 +52,7 @@ public:
 private:
   Execution &execution;
   ArenaLease arena;
+  std::unique_ptr<Accumulator> accumulator;
   uint64_t savedFloatMode;
   std::optional<profiler::Sampler> sampler;
 };

@@ -1,6 +1,7 @@
 //===- CpuBackend.cpp - The back end for CPUs -----------------------------===//
 
 #include "tilewright/targets/cpu/CpuBackend.h"
+#include "tilewright/conversion/tile_to_llvm/Passes.h"
 #include "tilewright/runtime/HostCpu.h"
 #include "tilewright/runtime/KernelABI.h"
 #include "tilewright/targets/RunLLVM.h"
@@ -102,6 +103,10 @@ public:
     if (failed(scratchBytes))
       return diagnosed();
     artifact.scratchBytes = *scratchBytes;
+    module.walk([&](Operation *op) {
+      artifact.hasAtomics |= isa<LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp>(op);
+      artifact.accumulates |= op->hasAttr(accumulatesAttrName);
+    });
     artifact.requiredFeatures = getRequiredFeatures(target);
     std::optional<runtime::profiler::LineTable> lines;
     if (options.at("line-table") == "true")

@@ -29,6 +29,7 @@ void cpu::buildPlanningPipeline(OpPassManager &pm,
   // No canonicalization from here on: it would reshape the guards, and undo
   // choices that these passes make for each other.
   kernel.addPass(createOrderProgramsPass());
+  kernel.addPass(createBatchAtomicsPass());
   kernel.addPass(createStageAccessesPass());
   kernel.addPass(createPackDotsPass({options.features, options.remarks}));
   kernel.addPass(createBufferizeControlFlowPass());

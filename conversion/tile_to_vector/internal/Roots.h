@@ -52,8 +52,6 @@ Values lowerRoot(tile::ScalarBuilder &b, tile::BlockStoreOp op,
                  const VectorUnit &unit);
 Values lowerRoot(tile::ScalarBuilder &b, tile::StoreOp op,
                  const VectorUnit &unit);
-Values lowerRoot(tile::ScalarBuilder &b, tile::AtomicRMWOp op,
-                 const VectorUnit &unit);
 Values lowerRoot(tile::ScalarBuilder &b, tile::ReduceOp op,
                  const VectorUnit &unit);
 Values lowerRoot(tile::ScalarBuilder &b, tile::ScanOp op,

@@ -96,13 +96,6 @@ func.func @prefetch(%p: !tile.ptr<f32>) {
   return
 }
 
-// CHECK-LABEL: llvm.func @atomic_add_of_a_vector
-// CHECK-NEXT: llvm.atomicrmw fadd %{{.*}} monotonic {alignment = 16 : i64} : !llvm.ptr, vector<4xf32>
-func.func @atomic_add_of_a_vector(%p: !tile.ptr<f32>, %v: vector<4xf32>) {
-  tile_cpu.atomic_add %p, %v relaxed : !tile.ptr<f32>, vector<4xf32>
-  return
-}
-
 // CHECK: llvm.func @declaration_stays(){{$}}
 llvm.func @declaration_stays()
 

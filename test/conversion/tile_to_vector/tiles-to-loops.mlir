@@ -165,20 +165,6 @@ func.func @short_rows_cross_their_lanes_together(%p: !ptr) {
   return
 }
 
-// CHECK-LABEL: func @aligned_neighbours_are_added_at_once
-// CHECK: scf.if
-// CHECK:   tile_cpu.atomic_add {{.*}} vector<2xf32>
-// CHECK: else
-// CHECK:   tile.atomic_rmw add {{.*}} : !tile.ptr<f32>
-func.func @aligned_neighbours_are_added_at_once(%p: !ptr) {
-  %i = tile.iota : tensor<8xi32>
-  %base = tile.splat %p : tensor<8x!ptr>
-  %at = tile.addptr %base, %i : tensor<8x!ptr>, tensor<8xi32>
-  %x = arith.constant dense<1.0> : tensor<8xf32>
-  %old = tile.atomic_rmw add %at, %x relaxed device : tensor<8x!ptr>
-  return
-}
-
 // CHECK-LABEL: func @one_division_for_each_period
 // CHECK: scf.while
 // CHECK:   arith.divsi {{.*}} : i32

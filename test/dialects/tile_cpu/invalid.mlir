@@ -107,3 +107,11 @@ func.func @table_c1() {
   %p = tile_cpu.table dense<[1, 2]> : tensor<2xi8> -> !tile.ptr<i32>
   return
 }
+
+// -----
+
+func.func @accumulate_c1(%to: !tile.ptr<i64>, %values: !tile.ptr<i8>, %n: i64) {
+  // expected-error @below {{needs i64 addresses, and values that are floats of at least 16 bits}}
+  tile_cpu.accumulate %to, %values length %n rows 1 pitch 8 : !tile.ptr<i64>, !tile.ptr<i8>
+  return
+}

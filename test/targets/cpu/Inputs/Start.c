@@ -8,7 +8,7 @@
 enum { M = 45, N = 70, K = 37 };
 
 struct KernelContext {
-  void *print, *fail, *scratch;
+  void *print, *fail, *accumulate, *scratch;
   int grid[3];
 };
 int tilewright_kernel_matmul(const long *, struct KernelContext *, long, long);
@@ -22,7 +22,7 @@ static int check(void) {
   for (int i = 0; i < K * N; ++i)
     b[i] = i % 11 - 4;
   long arguments[] = {(long)a, (long)b, (long)c, M, N, K};
-  struct KernelContext context = {0, 0, arena, {2, 3, 1}};
+  struct KernelContext context = {0, 0, 0, arena, {2, 3, 1}};
   if (tilewright_kernel_matmul(arguments, &context, 0, 6))
     return 1;
   for (int i = 0; i < M * N; ++i) {

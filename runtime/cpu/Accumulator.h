@@ -1,0 +1,76 @@
+//===- Accumulator.h - One thread's atomic additions ------------*- C++ -*-===//
+//
+// Rows are cut at the ends of pages and sorted by the stripe that guards them,
+// so that a tile takes each lock once. A page that a thread keeps adding to
+// would still travel from core to core, so the thread then sums into a private
+// one, and adds that when it leaves the launch.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEWRIGHT_RUNTIME_CPU_ACCUMULATOR_H
+#define TILEWRIGHT_RUNTIME_CPU_ACCUMULATOR_H
+
+#include "tilewright/runtime/KernelABI.h"
+#include "tilewright/runtime/cpu/AtomicAccess.h"
+
+#include <array>
+#include <memory>
+
+namespace tilewright::runtime {
+
+/// The arguments of `KernelContext::accumulate`.
+struct Accumulation {
+  void *const *addresses;
+  const void *values;
+  int64_t rows, length, pitch;
+  AddendType type;
+  bool mayDefer;
+};
+
+/// Consecutive values, and the memory that they are to be added to.
+struct Run {
+  std::byte *target;
+  const std::byte *values;
+  int64_t length;
+};
+
+class Accumulator {
+public:
+  explicit Accumulator(AtomicAccess &access)
+      : access(access), pending(access.getStripes().size()) {}
+  Accumulator(const Accumulator &) = delete;
+  /// Adds what was deferred.
+  ~Accumulator();
+
+  void add(const Accumulation &accumulation);
+
+private:
+  static constexpr int64_t pageBytes = 4096;
+
+  /// A page that this thread has lately added to.
+  struct Page {
+    uintptr_t number = 0;
+    AddendType type = {};
+    /// Rises with each run for this page, and falls with each for a rival.
+    int heat = 0;
+    /// What is still to be added to it, once it has become hot.
+    std::unique_ptr<std::byte[]> sums;
+  };
+
+  template <typename Format>
+  void addAs(Accumulation in);
+  template <typename Format>
+  std::byte *findPrivate(uintptr_t number, AddendType type);
+  template <typename Format>
+  void addPending();
+  void flush(Page &page);
+
+  AtomicAccess &access;
+  /// For each stripe.
+  std::vector<std::vector<Run>> pending;
+  std::array<Page, 64> pages;
+};
+
+} // namespace tilewright::runtime
+
+#endif // TILEWRIGHT_RUNTIME_CPU_ACCUMULATOR_H

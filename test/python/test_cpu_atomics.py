@@ -1,0 +1,117 @@
+"""Atomic additions that the CPU's runtime makes a tile at a time."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import tilewright
+import tilewright.language as tl
+
+pytestmark = pytest.mark.usefixtures("on_cpu")
+
+
+@pytest.fixture
+def on_cpu():
+    with tilewright.use_target("cpu"):
+        yield
+
+
+@tilewright.jit
+def add_rows(table, picks, values, first, last, stride, WIDTH: tl.constexpr):
+    row, column = tl.program_id(0) * 4 + tl.arange(0, 4)[:, None], tl.arange(0, WIDTH)[None, :]
+    live = (column >= first) & (column < last) & (row != 5)
+    place = table + tl.load(picks + row) * WIDTH * stride + column * stride
+    tl.atomic_add(place, tl.load(values + row * WIDTH + column), mask=live)
+
+
+@pytest.mark.parametrize("dtype", ["i4", "i8", "f4", "f8"])
+@pytest.mark.parametrize(("rows", "stride"), [(2, 1), (300, 1), (300, 2)])
+def test_rows_that_many_programs_add_to(dtype, rows, stride):
+    random = np.random.default_rng(0)
+    picks, values = random.integers(rows, size=2000), random.integers(-9, 9, (2000, 1100))
+    table, expected = np.ones((rows, 1100, stride), dtype), np.ones((rows, 1100, stride), dtype)
+    add_rows[(500,)](table, picks.astype("i4"), values.astype(dtype), 3, 1097, stride, 1100)
+    values[5] = 0
+    np.add.at(expected[:, 3:1097, 0], picks, values[:, 3:1097])
+    np.testing.assert_array_equal(table, expected)
+
+
+@tilewright.jit
+def add_all(total, values, SCOPE: tl.constexpr = "gpu"):
+    i = tl.arange(0, 256)
+    tl.atomic_add(total + i, tl.load(values + tl.program_id(0) * 256 + i), scope=SCOPE)
+
+
+@tilewright.jit
+def add_each(total, values):
+    i = tl.program_id(0) * 256 + tl.arange(0, 256)
+    tl.atomic_add(total + i, tl.load(values + i))
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_narrow_sums_round_as_any_others(dtype):
+    bits = np.tile(np.arange(65536, dtype=np.uint16), 4)
+    near = bits + np.random.default_rng(0).integers(0, 4096, bits.size, np.uint16)
+    total, values = bits.view(dtype), (near ^ (near << 15)).view(dtype)
+    expected = (total.astype("f4") + values.astype("f4")).astype(dtype)
+    add_each[(bits.size // 256,)](total, values)
+    np.testing.assert_array_equal(total.astype("f4"), expected.astype("f4"))
+    is_number = ~np.isnan(expected)
+    np.testing.assert_array_equal(bits[is_number], expected.view(np.uint16)[is_number])
+
+
+def test_narrow_sums_are_not_regrouped():
+    add_all[(4000,)](total := np.zeros(256, "f2"), np.ones((4000, 256), "f2"))
+    assert set(total) == {2048}
+
+
+def test_a_deferred_sum_leaves_the_rest_of_its_page_alone():
+    memory = np.full(2048, 0x7F800001, "u4")  # Adding even zero would quieten this NaN.
+    total = memory[900:1156].view("f4")
+    total[:] = 0
+    add_all[(999,)](total, np.ones((999, 256), "f4"))
+    assert set(total) == {999} and set(np.delete(memory, range(900, 1156))) == {0x7F800001}
+
+
+def test_a_program_reads_its_own_additions():
+    @tilewright.jit
+    def kernel(counts, seen):
+        own = tl.program_id(0)
+        for step in range(50):
+            tl.store(seen + own * 50 + step, tl.load(counts + own))
+            tl.atomic_add(counts + own, 1)
+
+    kernel[(64,)](np.zeros(64, "i4"), seen := np.zeros((64, 50), "i4"))
+    assert (seen == np.arange(50)).all()
+
+
+def test_launches_on_several_threads_lose_no_addition():
+    total, ones = np.zeros(256, "f4"), np.ones((200, 256), "f4")
+
+    def launch(scope):
+        with tilewright.use_target("cpu"):
+            for _ in range(40):
+                add_all[(200,)](total, ones, scope)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(launch, ["gpu", "sys", "gpu", "sys"]))
+    assert set(total) == {4 * 40 * 200}
+
+
+def test_a_launch_may_wait_for_the_additions_of_another():
+    @tilewright.jit
+    def wait(total):
+        tl.atomic_add(total + 1, 1.0)
+        while tl.load(total, volatile=True) < 30:
+            pass
+
+    total, ones = np.zeros(256, "f4"), np.ones((30, 256), "f4")
+    with ThreadPoolExecutor(1) as pool:
+        waiter = pool.submit(wait[(1,)], total)
+        while total[1] == 0 and not waiter.done():
+            pass
+        add_all[(30,)](total, ones)
+    assert total[:3].tolist() == [30, 31, 30]
