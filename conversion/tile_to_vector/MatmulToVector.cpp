@@ -33,9 +33,10 @@ private:
     Value address, stride;
   };
 
+  int64_t getSweepsPerBlock();
   Sweep getSweep(Value block);
   void buildBlock(Value rhs, Value row, Value column, int64_t rows);
-  Values sumAlongDepth(Value rhs, ValueRange initial, Sweep sweep,
+  Values sumAlongDepth(Value rhs, ValueRange initial, ArrayRef<Sweep> sweeps,
                        function_ref<Value(int64_t row, Value k)> getLhs);
   Value multiplyAdd(Value lhs, Value rhs, Value sum);
   Value load(Value base, int64_t offset);
@@ -100,10 +101,17 @@ Value MatmulBuilder::load(Value base, int64_t offset) {
                         Value(), Value());
 }
 
+/// A thin product waits for memory, and has too few blocks for one sweep each
+/// to cover what lies ahead. Any product may prove thin at run time, but only
+/// with many registers is a step long enough to hide a second sweep.
+int64_t MatmulBuilder::getSweepsPerBlock() {
+  if (op.getAhead().empty())
+    return 0;
+  return height <= 4 * blockRows ? 4 : unit.registers / 16;
+}
+
 /// Deals out the stretches that lie ahead, a column of lines to each block.
 MatmulBuilder::Sweep MatmulBuilder::getSweep(Value block) {
-  if (op.getAhead().empty())
-    return {};
   Sweep sweep{tile::PtrCastOp::create(b, b.getI64Type(), op.getAcc()),
               b.i64(0)};
   for (auto [number, lines] : llvm::enumerate(op.getAheadLines())) {
@@ -123,10 +131,11 @@ MatmulBuilder::Sweep MatmulBuilder::getSweep(Value block) {
 
 /// The inner loop. `initial` holds `vectors` sums for each row.
 Values
-MatmulBuilder::sumAlongDepth(Value rhs, ValueRange initial, Sweep sweep,
+MatmulBuilder::sumAlongDepth(Value rhs, ValueRange initial,
+                             ArrayRef<Sweep> sweeps,
                              function_ref<Value(int64_t row, Value k)> getLhs) {
   return b.loop(b.i64(0), op.getDepth(), 1, initial, [&](Value k, Values sums) {
-    if (sweep.address)
+    for (Sweep sweep : sweeps)
       PrefetchOp::create(
           b,
           tile::PtrCastOp::create(b, rhs.getType(),
@@ -162,9 +171,13 @@ void MatmulBuilder::buildBlock(Value rhs, Value row, Value column,
     sums.push_back(excess.empty() ? sum : b.sub(sum, excess[i % vectors]));
   }
   Value blocks = b.div(b.add(op.getRows(), blockRows - 1), blockRows);
-  Sweep sweep = getSweep(
-      b.add(b.mul(b.div(column, panel), blocks), b.div(row, blockRows)));
-  sums = sumAlongDepth(rhs, sums, sweep, [&](int64_t i, Value k) -> Value {
+  Value block =
+      b.add(b.mul(b.div(column, panel), blocks), b.div(row, blockRows));
+  Value all = b.mul(b.div(b.add(op.getColumns(), panel - 1), panel), blocks);
+  SmallVector<Sweep, 4> sweeps;
+  for (int64_t turn : llvm::seq(getSweepsPerBlock()))
+    sweeps.push_back(getSweep(b.add(block, b.mul(all, turn))));
+  sums = sumAlongDepth(rhs, sums, sweeps, [&](int64_t i, Value k) -> Value {
     return tile::LoadOp::create(
         b, b.advance(b.advance(lhs, k), b.i64(i * capacity)));
   });
