@@ -1,6 +1,8 @@
 //===- LaneAccess.cpp - Reading and writing lanes -------------------------===//
 
 #include "tilewright/conversion/tile_to_vector/internal/LaneAccess.h"
+#include "tilewright/passes/cpu/TileBuffer.h"
+#include "tilewright/passes/cpu/VectorUnit.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -145,6 +147,44 @@ static Value readEach(const Lanes &lanes, const LaneAccess &access,
       type, vector::FromElementsOp::create(b, stored, elements));
 }
 
+/// Whether a whole vector may be read around any of the lanes' elements, as it
+/// may in the arena, where each buffer has a spare line on either side.
+static bool mayReadAround(const Lanes &lanes, const LaneAccess &access,
+                          Type element) {
+  int64_t bytes = tile::getElementBytes(element);
+  return access.offsets && !access.stride && llvm::all_equal(access.pattern) &&
+         tile::getPointeeType(access.base.getType()) == element && bytes >= 4 &&
+         element.isIntOrFloat() && bytes * lanes.count <= cacheLineBytes &&
+         llvm::isPowerOf2_64(lanes.count) && !Storage(access.base).isExternal;
+}
+
+/// Loads and permutes one vector if all the lanes lie in it, as they do in each
+/// step of a sorting network. That is several times as quick as `gather`.
+static Value readPermuted(const Lanes &lanes, const LaneAccess &access,
+                          Type element, function_ref<Values()> gather) {
+  ScalarBuilder &b = lanes.b;
+  Type offsetType = getElementTypeOrSelf(access.offsets);
+  Value start =
+      b.alignDown(lanes.extract(access.offsets, 0, offsetType), lanes.count);
+  Value picks = b.sub(access.offsets, lanes.spread(start));
+  auto permute = [&] {
+    VectorType type = lanes.getVectorType(element);
+    Value base = b.advance(access.base, b.i64(access.pattern.front()));
+    Value source = load(b, type, b.advance(base, start), {}, {}, {});
+    Values elements;
+    // LLVM knows this for one instruction.
+    for (int64_t lane : llvm::seq(lanes.count))
+      elements.push_back(LLVM::ExtractElementOp::create(
+          b, source, lanes.extract(picks, lane, offsetType)));
+    return Values{vector::FromElementsOp::create(b, type, elements)};
+  };
+  return b
+      .branch(
+          lanes.all(b.compare(arith::CmpIPredicate::ult, picks, lanes.count)),
+          permute, gather)
+      .front();
+}
+
 Value LaneAccess::read(const Lanes &lanes, Type element, Value other) const {
   ScalarBuilder &b = lanes.b;
   auto orOther = [&](Value value) {
@@ -178,6 +218,8 @@ Value LaneAccess::read(const Lanes &lanes, Type element, Value other) const {
                          other ? lanes.spread(other) : Value())};
     });
   };
+  if (!live && mayReadAround(lanes, *this, element))
+    return readPermuted(lanes, *this, element, gather);
   if ((offsets && !stride) || lanes.count > maxScalarLoads)
     return gather().front();
   return b
