@@ -20,22 +20,24 @@ import triton.profiler as proton
 sys.path.insert(0, str(Path(__file__).parent / "corpus"))
 
 ROUNDS = 31
-# Each is a name, and `start`'s keywords.
+# `start`'s keywords, by the name of a row.
 SETTINGS = {
-    "off": None,
     "deactivated": {},
     "tree": {},
     "trace": {"data": "trace"},
-    "count=True": {"count": True},
-    "context=python": {"context": "python"},
     "hook=triton": {"hook": "triton"},
+    "launch_metadata": {"hook": "triton"},
+    "context=python": {"context": "python"},
     "mode=pcsampling": {"mode": "pcsampling"},
 }
 
 
 @triton.jit
-def bump(x):
-    tl.store(x, tl.load(x) + 1)
+def add(x, y, out):
+    tl.store(out, tl.load(x) + tl.load(y))
+
+
+described = triton.jit(add.fn, launch_metadata=lambda *_: {"flops": 1, "bytes": 12})
 
 
 @contextmanager
@@ -47,25 +49,26 @@ def profiling(**settings):
     proton.finalize()
 
 
-def time_launches(count, x):
-    launch = bump[(1,)]
+def time_launches(count, x, kernel=add):
+    launch = kernel[(1,)]
     start = time.perf_counter()
     for _ in range(count):
-        launch(x)
+        launch(x, x, x)
     return (time.perf_counter() - start) / count * 1e6
 
 
 def overhead():
     import torch
 
-    x, times = torch.zeros(1), {name: [] for name in SETTINGS}
+    x, times = torch.zeros(1), {name: [] for name in ("off", *SETTINGS)}
     for _ in range(ROUNDS):
         times["off"].append(time_launches(5000, x))
-        for name, settings in list(SETTINGS.items())[1:]:
+        for name, settings in SETTINGS.items():
             with profiling(**settings):
                 if name == "deactivated":
                     proton.deactivate()
-                times[name].append(time_launches(5000, x))
+                kernel = described if name == "launch_metadata" else add
+                times[name].append(time_launches(5000, x, kernel))
     base = statistics.median(times["off"])
     print(f"{'profile':<16} {'launch, us':>10} {'added':>8}")
     for name, each in times.items():
@@ -83,27 +86,33 @@ def memory():
 
 def find_kernel(session):
     node = proton.data.get(session)[0]
-    while node["children"]:
+    while "device_id" not in node["metrics"]:
         (node,) = node["children"]
     return node["metrics"]
 
 
-def compare_times(job):
-    """Medians over alternating rounds: `do_bench` with no profile, and then the profile's mean."""
-    pairs = []
-    for _ in range(11):
-        expected = triton.testing.do_bench(job, warmup=5, rep=40)
-        with profiling() as session:
-            triton.testing.do_bench(job, warmup=0, rep=40)
+def compare_times(job, **settings):
+    """The time that a profile records, over `do_bench`'s for those calls and for unprofiled ones.
+
+    The machine's speed drifts, so each is the median over short rounds.
+    """
+    rounds = []
+    for _ in range(ROUNDS):
+        with profiling(**settings) as session:
+            proton.deactivate()
+            unprofiled = triton.testing.do_bench(job, warmup=5, rep=15)
+            proton.activate()
+            same = triton.testing.do_bench(job, warmup=0, rep=15)
             kernel = find_kernel(session)
-        pairs.append((expected, kernel["time (ns)"] / kernel["count"] / 1e6))
-    return map(statistics.median, zip(*pairs, strict=True))
+        recorded = kernel["time (ns)"] / kernel["count"] / 1e6
+        rounds.append((recorded, recorded / same, recorded / unprofiled))
+    return [*map(statistics.median, zip(*rounds, strict=True))]
 
 
 def accuracy():
     from kernels import attention, matmul
 
-    print(f"{'kernel':<16} {'do_bench, ms':>12} {'profile':>8} {'ratio':>6} {'flops / 2MNK':>13}")
+    print("kernel           recorded, ms   same calls   unprofiled      sampled   flops/2MNK")
     for case in (*matmul.CASES, *attention.CASES):
         shape = (1024, 1024, 1024) if case.group == "dot" else case.large
         inputs = case.inputs(*shape)
@@ -114,9 +123,8 @@ def accuracy():
         with profiling(count=True) as session:
             job()
             flops = find_kernel(session)["flops"] / (2 * 1024**3) if case.group == "dot" else ""
-        expected, recorded = compare_times(job)
-        ratio = recorded / expected
-        print(f"{case.name:<16} {expected:12.3f} {recorded:8.3f} {ratio:6.3f} {flops:>13}")
+        figures = [*compare_times(job), compare_times(job, mode="pcsampling")[-1]]
+        print(f"{case.name:<16}", *(f"{figure:12.3f}" for figure in figures), f"{flops:>12}")
 
 
 if __name__ == "__main__":

@@ -140,5 +140,11 @@ nvidia = _Nvidia()
 proton = _Proton()
 
 
+# Launch hooks with nothing to do for a kernel that has no `launch_metadata`.
+_metadata_readers: list[Callable[..., object]] = []
+
+
 def _announce_launch_hooks() -> None:
-    _runtime.set_has_launch_hooks(bool(runtime.launch_enter_hook or runtime.launch_exit_hook))
+    chains = filter(None, (runtime.launch_enter_hook, runtime.launch_exit_hook))
+    hooks = [hook for chain in chains for hook in getattr(chain, "calls", [chain])]
+    _runtime.set_has_launch_hooks(bool(hooks), all(hook in _metadata_readers for hook in hooks))

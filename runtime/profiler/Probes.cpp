@@ -84,7 +84,9 @@ static Work summarize(std::span<const int64_t> totals,
 
 Expected<Work> WorkCounter::count(const Launch &launch, bool isOnHost) {
   TILEWRIGHT_RETURN_IF_FAILED(checkReadable(launch, isOnHost));
-  std::vector<uint64_t> key(launch.grid.begin(), launch.grid.end());
+  std::vector<uint64_t> key;
+  key.reserve(launch.grid.size() + usedScalars.size());
+  key.assign(launch.grid.begin(), launch.grid.end());
   for (size_t index : usedScalars)
     key.push_back(launch.arguments[index]);
   if (std::lock_guard lock(mutex); remembered.contains(key))

@@ -14,8 +14,8 @@ using namespace tilewright::runtime;
 using namespace tilewright::runtime::profiler;
 namespace fs = std::filesystem;
 
-/// Signals any closer together would leave the kernel no time to run.
-static constexpr int64_t minInterval = 20, maxInterval = 60'000'000;
+/// A sample can take a virtual machine 30 microseconds.
+static constexpr int64_t minInterval = 100, maxInterval = 60'000'000;
 
 int64_t profiler::now() {
   return std::chrono::nanoseconds(

@@ -48,7 +48,7 @@ struct Options {
   bool countsWork = false;
   Detail detail = Detail::Kernels;
   /// The time between samples, if `detail` asks for any.
-  int64_t sampleMicroseconds = 100;
+  int64_t sampleMicroseconds = 1000;
 };
 
 /// Starts an active profile, or activates the open one that has this name.

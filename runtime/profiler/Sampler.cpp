@@ -2,7 +2,6 @@
 
 #include "tilewright/runtime/profiler/Sampler.h"
 
-#include <csignal>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -75,6 +74,11 @@ Sampler::Sampler(Samples &samples, uintptr_t entry) {
   if (timer_create(CLOCK_MONOTONIC, &event, &created) != 0)
     return;
   timer = created;
+  // The pool's workers block every signal that they can.
+  sigset_t own;
+  sigemptyset(&own);
+  sigaddset(&own, getSignal());
+  pthread_sigmask(SIG_UNBLOCK, &own, &savedMask);
   int64_t nanoseconds = samples.microseconds * 1000;
   timespec interval = {nanoseconds / nanosecondsInSecond,
                        nanoseconds % nanosecondsInSecond};
@@ -97,5 +101,6 @@ Sampler::~Sampler() {
   itimerspec schedule = {};
   timer_gettime(*timer, &schedule);
   timer_delete(*timer);
+  pthread_sigmask(SIG_SETMASK, &savedMask, nullptr);
   threadState.untilNext = schedule.it_value;
 }

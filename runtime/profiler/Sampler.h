@@ -12,6 +12,7 @@
 #include "tilewright/runtime/profiler/LineTable.h"
 
 #include <atomic>
+#include <csignal>
 #include <ctime>
 #include <optional>
 
@@ -40,6 +41,7 @@ public:
 
 private:
   std::optional<timer_t> timer;
+  sigset_t savedMask = {};
 };
 
 } // namespace tilewright::runtime::profiler

@@ -53,6 +53,7 @@ struct Names {
   nb::handle run = intern("run");
   nb::handle dispatcher = intern("_dispatcher");
   nb::handle function = intern("function");
+  nb::handle launchMetadata = intern("launch_metadata");
 };
 
 /// The state that all kernels share.
@@ -62,6 +63,8 @@ struct Settings {
   /// By `Residence`: whether such arguments are known to get no GPU's code.
   std::array<bool, 3> avoidsGpu = {};
   bool hasLaunchHooks = false;
+  /// Whether they all pass over kernels without `launch_metadata`.
+  bool hooksNeedMetadata = false;
 };
 
 /// The variants of one JITFunction.
@@ -271,7 +274,9 @@ nb::object Dispatcher::run(nb::handle function, const Call &call) {
     loaded = compiled.attr("_init_handles")();
   const auto &kernel = nb::cast<const LoadedKernel &>(loaded);
   Queue queue = bound.queue.value_or(Queue());
-  if (!getSettings().hasLaunchHooks) {
+  if (!getSettings().hasLaunchHooks ||
+      (getSettings().hooksNeedMetadata &&
+       function.attr(getNames().launchMetadata).is_none())) {
     kernel.launch(grid, arguments, queue);
     return compiled;
   }
@@ -390,8 +395,10 @@ void bindDispatcher(nb::module_ &module) {
     getSettings().target = std::move(name);
     getSettings().avoidsGpu = {};
   });
-  module.def("set_has_launch_hooks",
-             [](bool value) { getSettings().hasLaunchHooks = value; });
+  module.def("set_has_launch_hooks", [](bool value, bool needMetadata) {
+    getSettings().hasLaunchHooks = value;
+    getSettings().hooksNeedMetadata = needMetadata;
+  });
 }
 
 } // namespace tilewright::python

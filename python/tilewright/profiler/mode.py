@@ -20,7 +20,7 @@ class PCSampling(BaseMode):
     """Time for each source line of a CPU kernel, sampled every `interval` microseconds."""
 
     name: str = field(default="pcsampling", init=False)
-    interval: int = 100
+    interval: int = 1000
 
     def __post_init__(self) -> None:
         if not isinstance(self.interval, int) or not 0 < self.interval < 2**63:

@@ -1,7 +1,10 @@
 """Hooks around launches, and the one that reads `launch_metadata`."""
 
+import sys
+
 import numpy as np
 import pytest
+import torch
 import triton
 import triton.profiler as proton
 from profiles import counts, double, finish, launch
@@ -44,6 +47,17 @@ def test_metadata_names_a_launch_and_states_its_work():
     assert counts(nodes) == {inner: 3, "double 100": 2, "double 5": 1}
     stated = {k: v for k, v in nodes["double 100"].items() if k.startswith(("flop", "by", "other"))}
     assert stated == {"flops16": 200, "bytes": 16}
+
+
+def test_a_kernel_without_metadata_is_launched_without_python():
+    proton.start(hook="triton")
+    launch()
+    x, frames = torch.ones(64), []
+    double[(1,)](x, 64)
+    sys.setprofile(lambda frame, event, _: event == "call" and frames.append(frame))
+    double[(1,)](x, 64)
+    sys.setprofile(None)
+    assert not frames and counts(finish()) == {"double": 3}
 
 
 def test_an_error_in_metadata_leaves_no_state():

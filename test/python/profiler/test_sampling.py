@@ -1,6 +1,7 @@
 """Time inside CPU kernels. Nearly all of the kernel's instructions belong to one line."""
 
 import inspect
+import signal
 
 import numpy as np
 import pytest
@@ -28,13 +29,14 @@ def iterate(x, steps):
     tl.store(at, value)
 
 
-def sample(session, steps=200):
+def sample(session, steps=5000, programs=4):
     """Launches until there are enough samples, however fast the machine is."""
-    for _ in range(100_000):
-        iterate[(4,)](x := np.ones(1024, np.float32), steps)
+    for _ in range(1000):
+        for _ in range(10_000 // steps):
+            iterate[(programs,)](x := np.ones(1024, np.float32), steps)
         nodes = flatten(proton.data.get(session)[0])
         samples = {path: metrics.get("num_samples", 0) for path, metrics in nodes.items()}
-        if sum(samples.values()) >= 200:
+        if sum(samples.values()) >= 50:
             return x, samples
     pytest.fail("no samples were taken")
 
@@ -45,14 +47,23 @@ def place(function, text):
     return f"{__file__}:{number}@iterate"
 
 
-@pytest.mark.parametrize("steps", [200, 20], ids=["long", "shorter than the interval"])
+@pytest.mark.parametrize("steps", [5000, 200], ids=["long", "shorter than the interval"])
 def test_lines(steps):
-    result, samples = sample(proton.start(mode=proton.mode.PCSampling(interval=200)), steps)
+    result, samples = sample(proton.start(mode=proton.mode.PCSampling(interval=500)), steps)
     hottest = ["iterate", "loop", place(iterate, "churn("), place(churn, "tl.exp")]
     assert max(samples, key=samples.get) == " > ".join(hottest)
     proton.finalize()
     iterate[(4,)](plain := np.ones(1024, np.float32), steps)
     assert result.tolist() == plain.tolist()
+
+
+def test_a_thread_that_blocks_signals_is_sampled():
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, range(signal.SIGRTMIN, signal.SIGRTMAX))
+    try:
+        sample(proton.start(mode="pcsampling"), programs=1)
+    finally:
+        during = signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    assert len(during - before) == signal.SIGRTMAX - signal.SIGRTMIN
 
 
 @pytest.mark.parametrize("mode", [None, "default:metric_type=cycle", proton.mode.MMA()])

@@ -109,13 +109,20 @@ def test_a_comparison(view):
 def test_lines_share_their_kernels_time(capsys):
     Path("k.py").write_text("first()\n    second()\n")
     sampled = kernel("k", 8, num_samples=1)
-    sampled["children"] = [node("k.py:2@k", num_samples=3)]
+    sampled["children"] = [node("k.py:2@k", num_samples=6), node("k.py:1@k", num_samples=1)]
     save("b.hatchet", sampled)
     viewer.print_tree(*viewer.parse(["time/ms"], "b.hatchet"))
     assert capsys.readouterr().out.splitlines()[2:] == [
         "  8.000  └─ k",
+        "  1.000     ├─ k.py:1@k  first()",
         "  6.000     └─ k.py:2@k  second()",
     ]
+
+
+def test_an_empty_profile(view):
+    proton.finalize(proton.start("a"))
+    assert view() == ["The profile is empty."]
+    assert "No kernel ran" in Path(*view("--html")).read_text("utf-8")
 
 
 @pytest.mark.parametrize(

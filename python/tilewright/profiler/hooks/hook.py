@@ -83,6 +83,8 @@ class HookManager:
         wanted = {h: None for hooks in cls.session_hooks.values() for h in hooks if hooks[h]}
         before = cls.active_hooks
         cls.active_hooks = sorted(wanted, key=lambda hook: -hook.priority)
+        only_read = all(vars(type(hook)).get("_only_reads_metadata") for hook in wanted)
+        knobs._metadata_readers[:] = [cls.enter, cls.exit] if only_read else []
         # With no hook in these chains, a launch enters no Python frame.
         for name, call in (
             ("kernel_load_end_hook", cls.init_handle),

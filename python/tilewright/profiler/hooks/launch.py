@@ -13,6 +13,8 @@ class LaunchHook(Hook):
     """Labels a launch with the name, flops and bytes from its kernel's `launch_metadata`."""
 
     priority = 100
+    # Spares other kernels the way through Python. A subclass does not inherit it.
+    _only_reads_metadata = True
     flops_width: ClassVar = [8, 16, 32, 64]
     metrics: ClassVar = [*(f"flops{width}" for width in flops_width), "bytes", "flops"]
     _instance: ClassVar[Self | None] = None

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from .columns import DERIVED, choose_metrics, drop_unit
-from .limits import measure
+from .limits import find_ceilings
 from .page import draw_page, save_page
 from .table import compare, select, tabulate
 from .text import FORMATS, make_printable, print_tree
@@ -53,13 +53,16 @@ def _view(options: argparse.Namespace) -> None:
         _list_metrics(profile)
         return
     for device in profile.devices if options.remeasure else ():
-        measure(device, again=True)
+        find_ceilings(device, again=True)
     old = load(options.diff_profile) if options.diff_profile else None
     if options.metrics:
         metrics = [metric.strip() for metric in options.metrics.split(",")]
     else:
         metrics = choose_metrics(profile)
         metrics = [each for each in choose_metrics(old) if each in metrics] if old else metrics
+    if not metrics and options.html is None:
+        print("The profile is empty.")
+        return
     tree = tabulate(profile, metrics)
     tree = compare(tabulate(old, metrics), tree) if old else tree
     tree = select(tree, options.include, options.exclude, options.threshold)

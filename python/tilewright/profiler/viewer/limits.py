@@ -1,10 +1,10 @@
 """The fastest that a device could have done a kernel's work."""
 
-import functools
 import json
 import os
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 
 from ... import _runtime
@@ -14,6 +14,7 @@ from .tree import WIDTHS, Device, Node, Profile, ProfileError
 
 # From a second-level cache to beyond any third.
 _FOOTPRINTS = [2**power for power in range(20, 30, 2)]
+_LEAST_CORE_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -28,35 +29,52 @@ class Ceilings:
         return max((each for each in self.bandwidth if each <= size), default=min(self.bandwidth))
 
 
+_found: dict[Device, Ceilings | None] = {}
+
+
 def print_measurements() -> None:
+    """Prints flops, bandwidths, and how many cores it had meanwhile."""
     from ... import language as tl
     from ...testing.ceilings import measure_bandwidth, measure_flops
 
     types = [tl.int8], [tl.float16, tl.bfloat16], [tl.float32], [tl.float64]
     flops = [max(map(measure_flops, alike)) for alike in types]
     rates = [measure_bandwidth(footprint) for footprint in _FOOTPRINTS]
-    print(json.dumps([flops, [max(rates[index:]) for index in range(len(rates))]]))
+    busy, start = time.process_time(), time.perf_counter()
+    flops[2] = max(flops[2], measure_flops(tl.float32))
+    cores = (time.process_time() - busy) / (time.perf_counter() - start)
+    print(json.dumps([flops, [max(rates[index:]) for index in range(len(rates))], cores]))
 
 
-def measure(device: Device, again: bool = False) -> Ceilings | None:
-    """Nothing unless it is this machine's processor. The result is kept in the disk cache."""
+def _run_measurements(device: Device) -> bytes:
+    """In a process of its own, it gets the profile's threads and stays out of open profiles."""
+    print("Measuring this machine's ceilings...", file=sys.stderr)
+    settings = {"TILEWRIGHT_TARGET": device.target, "TRITON_INTERPRET": "0"}
+    result = subprocess.run(
+        [sys.executable, "-P", "-c", f"import {__name__} as m; m.print_measurements()"],
+        env=os.environ | settings | {"TILEWRIGHT_NUM_THREADS": str(device.num_sms)},
+        capture_output=True,
+    )
+    if result.returncode != 0:
+        reason = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ProfileError(f"cannot measure the ceilings: {reason}")
+    return result.stdout
+
+
+def _measure(device: Device, again: bool) -> Ceilings | None:
     if device.type != "CPU" or device.machine != _runtime.target_identity("cpu"):
         return None
     key = digest("ceilings", triton_key(), device.machine, device.target, device.num_sms)
-    if again or not (output := disk_cache().load(key)):
-        print("Measuring this machine's ceilings...", file=sys.stderr)
-        # In a process of its own, it gets the profile's threads and stays out of open profiles.
-        settings = {"TILEWRIGHT_TARGET": device.target, "TRITON_INTERPRET": "0"}
-        result = subprocess.run(
-            [sys.executable, "-P", "-c", f"import {__name__} as m; m.print_measurements()"],
-            env=os.environ | settings | {"TILEWRIGHT_NUM_THREADS": str(device.num_sms)},
-            capture_output=True,
+    kept = None if again else disk_cache().load(key)
+    flops, rates, cores = json.loads(output := kept or _run_measurements(device))
+    if cores < _LEAST_CORE_SHARE * device.num_sms:
+        print(
+            f"warning: the machine is busy, and gave {cores:.1f} cores to {device.num_sms} "
+            "threads; these ceilings are too low, and are not kept",
+            file=sys.stderr,
         )
-        if result.returncode != 0:
-            reason = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise ProfileError(f"cannot measure the ceilings: {reason}")
-        disk_cache().store(key, output := result.stdout)
-    flops, rates = json.loads(output)
+    elif not kept:
+        disk_cache().store(key, output)
     return Ceilings(
         dict(zip(WIDTHS.values(), flops, strict=True)),
         dict(zip(_FOOTPRINTS, rates, strict=True)),
@@ -64,10 +82,15 @@ def measure(device: Device, again: bool = False) -> Ceilings | None:
     )
 
 
-@functools.cache
-def find_ceilings(device: Device) -> Ceilings | None:
-    if device.type not in ("CUDA", "HIP"):
-        return measure(device)
+def find_ceilings(device: Device, again: bool = False) -> Ceilings | None:
+    """Nominal for a GPU, and measured for this machine's processor, once unless `again`."""
+    if again or device not in _found:
+        is_gpu = device.type in ("CUDA", "HIP")
+        _found[device] = _look_up(device) if is_gpu else _measure(device, again)
+    return _found[device]
+
+
+def _look_up(device: Device) -> Ceilings | None:
     kind = device.type, device.arch
     try:
         flops = {

@@ -11,7 +11,7 @@ from .limits import Limit, find_ceilings
 from .roofline import Point, draw_roofline
 from .table import Row
 from .text import draw_branches, format_name, format_value, make_printable
-from .tree import TIME, Device, FilePath, Node, Profile, ProfileError
+from .tree import PLACE, TIME, Device, FilePath, Node, Profile, ProfileError
 
 _MAX_POINTS = 12
 # Of the whole. Narrower frames are left out of the flame graph.
@@ -48,7 +48,7 @@ def _draw_flames(frames: Sequence[tuple[Node, float, float, int]], format: str) 
     parts = []
     for node, start, share, depth in frames:
         name = _text(format_name(node.name, format))
-        kind = "kernel" if "count" in node.metrics else "scope" if node.totals["count"] else "line"
+        kind = "kernel" if node.get_own("count") else "scope" if node.totals["count"] else "line"
         parts.append(
             f'<button class="{kind}" title="{name}&#10;{node.totals[TIME] / 1e6:.3f} ms, '
             f'{share:.1%}" style="--start:{start:.6f};--share:{share:.6f};--depth:{depth}">'
@@ -71,10 +71,12 @@ def _draw_device(profile: Profile, device: Device, nodes: Sequence[Node]) -> str
         source = f"Ceilings as measured on this machine, with {device.num_sms} threads."
     else:
         source = "Nominal ceilings, from its clock rates."
+    named = [node for node in nodes[1:] if not PLACE.fullmatch(node.name)]
+    scopes = {id(child): f"{node.name} > " for node in named for child in node.children}
     util, bound = make_column(profile, "util"), make_column(profile, "bound")
     rows = (
         (
-            f"{number}. {point.node.name}",
+            f"{number}. {scopes.get(id(point.node), '')}{point.node.name}",
             f"{point.intensity:.3g}",
             f"{point.rate / 1e9:,.1f}",
             f"{util(point.node):.0%} of {bound(point.node)}" if point.limit else "",

@@ -88,7 +88,9 @@ def draw_roofline(points: Sequence[Point], ceilings: Ceilings | None) -> str:
         widths = {width for point in points for width in split_flops(point.node)}
         sizes = {max(ceilings.bandwidth), *(p.limit.footprint for p in points if p.limit)}
         peaks = {width: ceilings.flops[width] for width in sorted(widths)}
-        rates = {size: ceilings.bandwidth[size] for size in sorted(sizes)}
+        # Of footprints that share a rate, the largest stands for all.
+        by_rate = {ceilings.bandwidth[size]: size for size in sorted(sizes)}
+        rates = {size: rate for rate, size in by_rate.items()}
     ridges = [peak / rate for peak in peaks.values() for rate in rates.values()]
     intensities = [point.intensity for point in points]
     x = _Axis([*intensities, *ridges, *(ridge / 10 for ridge in ridges)], _LEFT, _RIGHT)

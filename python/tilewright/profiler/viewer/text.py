@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .table import Change, Row
-from .tree import is_number
+from .tree import PLACE, is_number
 
 FORMATS = {
     "full": "{path}:{line}@{function}",
@@ -16,7 +16,6 @@ FORMATS = {
     "file_function": "{file}@{function}",
 }
 
-_FRAME = re.compile(r"(?P<path>.+):(?P<line>\d{1,9})@(?P<function>.+)")
 _SOURCE_WIDTH = 60
 
 
@@ -27,7 +26,7 @@ def make_printable(text: str) -> str:
 
 def format_name(name: str, format: str | None) -> str:
     """A place in Python source comes with its text, if the file is still there."""
-    if frame := _FRAME.fullmatch(name):
+    if frame := PLACE.fullmatch(name):
         path = frame["path"]
         name = FORMATS[format or "full"].format(file=os.path.basename(path), **frame.groupdict())
         if path.endswith(".py") and os.path.isfile(path):

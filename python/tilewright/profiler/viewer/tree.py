@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from ..hooks.launch import COMPUTE_METADATA_SCOPE_NAME, LaunchHook
 VERSION = 1
 TIME, CPU_TIME, SAMPLES = "time (ns)", "cpu_time (ns)", "num_samples"
 WIDTHS = {f"flops{width}": width for width in LaunchHook.flops_width}
+PLACE = re.compile(r"(?P<path>.+):(?P<line>\d{1,9})@(?P<function>.+)")
 
 FilePath = str | os.PathLike[str]
 
@@ -97,6 +99,11 @@ def _expect(value: Any, kind: type) -> Any:
     return value
 
 
+def _find_first_line(node: Node) -> int:
+    places = (PLACE.fullmatch(each.name) for each in node.walk())
+    return next((int(place["line"]) for place in places if place), 0)
+
+
 def _read_node(item: Any) -> Node | None:
     """Leaves out what `launch_metadata` launched, and scopes with nothing else in them."""
     name, metrics = _expect(item["frame"]["name"], str), _expect(item["metrics"], dict)
@@ -104,6 +111,9 @@ def _read_node(item: Any) -> Node | None:
     children = [child for child in map(_read_node, below) if child]
     if name == COMPUTE_METADATA_SCOPE_NAME or not (metrics or children):
         return None
+    # What lies inside a kernel is in the order of its first sample, which is chance.
+    if not any("count" in node.metrics for child in children for node in child.walk()):
+        children.sort(key=_find_first_line)
     return Node(name, metrics, children)
 
 
