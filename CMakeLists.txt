@@ -9,9 +9,11 @@ include(TilewrightLibrary)
 # and generated files land in a second tree of the same shape.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/tilewright)
 include_directories(${PROJECT_BINARY_DIR}/include ${PROJECT_BINARY_DIR}/generated)
-foreach(layer runtime simulator dialects passes conversion targets tools python test)
+set(public_layers runtime simulator dialects passes conversion targets)
+foreach(layer ${public_layers} tools python test)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${layer} ${PROJECT_BINARY_DIR}/include/tilewright/${layer}
        SYMBOLIC)
   add_subdirectory(${layer} ${PROJECT_BINARY_DIR}/generated/tilewright/${layer})
 endforeach()
 add_subdirectory(utils)
+include(TilewrightInstall)

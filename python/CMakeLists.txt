@@ -16,7 +16,6 @@ if(NOT nanobind_FOUND)
 endif()
 
 add_custom_target(tilewright-python)
-install(FILES $<TARGET_FILE:Tilewright::Runtime> DESTINATION tilewright COMPONENT python)
 
 # tilewright_python_module(name SOURCES ... LINKS ...)
 # Modules land in <build>/python/tilewright, where the package looks when <build>/python is on
@@ -26,14 +25,14 @@ function(tilewright_python_module name)
   nanobind_add_module(${name} NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN tilewright
                       ${ARG_SOURCES})
   target_link_libraries(${name} PRIVATE ${ARG_LINKS})
-  set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/tilewright)
-  install(TARGETS ${name} LIBRARY DESTINATION tilewright COMPONENT python)
+  if(SKBUILD)
+    install(TARGETS ${name} DESTINATION tilewright)
+  endif()
   add_dependencies(tilewright-python ${name})
 endfunction()
 
 add_subdirectory(bindings/runtime)
 add_subdirectory(bindings/simulator)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/bindings/compiler/CMakeLists.txt)
-  add_subdirectory(bindings/compiler)
-endif()
+add_subdirectory(bindings/compiler)

@@ -11,12 +11,12 @@ add_library(TilewrightRuntime SHARED
   profiler/RecordLaunch.cpp profiler/Sampler.cpp profiler/Scopes.cpp profiler/internal/Formats.cpp
   profiler/internal/JsonWriter.cpp profiler/internal/Profile.cpp profiler/internal/Recorder.cpp)
 add_library(Tilewright::Runtime ALIAS TilewrightRuntime)
-set_target_properties(TilewrightRuntime PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 target_compile_options(TilewrightRuntime PRIVATE -O2)
 # Worker threads run this library's code until the process ends.
 target_link_options(TilewrightRuntime PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 find_package(Threads REQUIRED)
 target_link_libraries(TilewrightRuntime PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-set_source_files_properties(Fingerprint.cpp PROPERTIES COMPILE_DEFINITIONS
-  "TILEWRIGHT_LLVM_LIBRARY=\"$<TARGET_FILE:LLVM>\";TILEWRIGHT_MLIR_LIBRARY=\"$<TARGET_FILE:MLIR>\"")
+if(NOT TILEWRIGHT_STATIC_LLVM)
+  set_source_files_properties(Fingerprint.cpp PROPERTIES COMPILE_DEFINITIONS
+    "TILEWRIGHT_SHARED_LLVM=\"$<TARGET_FILE:LLVM>\",\"$<TARGET_FILE:MLIR>\"")
+endif()

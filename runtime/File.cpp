@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <filesystem>
 #include <filesystem>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -104,4 +106,13 @@ Status PendingFile::commit() {
 Status runtime::replaceFile(const std::string &path, std::string_view bytes) {
   Expected<PendingFile> pending = PendingFile::create(path, bytes);
   return pending ? pending->commit() : pending.getError();
+}
+
+std::string runtime::getLibraryDirectory() {
+  static const char anchor = 0;
+  Dl_info self{};
+  std::error_code ignored;
+  return dladdr(&anchor, &self)
+             ? std::filesystem::canonical(self.dli_fname, ignored).parent_path()
+             : "";
 }

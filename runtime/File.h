@@ -40,6 +40,9 @@ Expected<std::string> readFile(const std::string &path);
 Expected<std::string> readToEnd(const FileDescriptor &file,
                                 std::string_view name);
 
+/// The directory that the runtime was loaded from.
+std::string getLibraryDirectory();
+
 /// A file written beside its destination, and moved there by `commit`. Readers
 /// see the old contents or the new, never a part of either.
 class PendingFile {

@@ -57,7 +57,10 @@ std::string runtime::getCompilerFingerprint(const std::string &binary) {
   if (identity.empty())
     if (Expected<std::string> contents = readFile(binary))
       identity = std::move(*contents);
-  // A statically linked compiler may run where these two do not exist.
-  return getDigest(identity + readBuildId(TILEWRIGHT_LLVM_LIBRARY) +
-                   readBuildId(TILEWRIGHT_MLIR_LIBRARY));
+  identity += readBuildId(getLibraryDirectory() + "/libTilewrightCompiler.so");
+#ifdef TILEWRIGHT_SHARED_LLVM
+  for (const char *library : {TILEWRIGHT_SHARED_LLVM})
+    identity += readBuildId(library);
+#endif
+  return getDigest(identity);
 }

@@ -9,8 +9,7 @@ foreach(part engine ptx amdgpu)
 endforeach()
 
 tilewright_library(Simulator NO_MLIR
-  SOURCES Simulator.cpp TensorMap.cpp ${engine} ${ptx} ${amdgpu}
-  LINKS LLVM)
+  SOURCES Simulator.cpp TensorMap.cpp ${engine} ${ptx} ${amdgpu})
 # Rows of registers are read as whatever type an instruction needs.
 target_compile_options(TilewrightSimulator PRIVATE -O2 -fno-strict-aliasing -fno-math-errno
                        -ffp-contract=off)

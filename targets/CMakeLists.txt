@@ -2,14 +2,12 @@ set(LLVM_TARGET_DEFINITIONS Passes.td)
 mlir_tablegen(Passes.h.inc -gen-pass-decls)
 add_public_tablegen_target(TilewrightTargetPassesIncGen)
 
-find_package(LLD REQUIRED CONFIG HINTS ${TILEWRIGHT_LLVM_PREFIX}/lib/cmake/lld NO_DEFAULT_PATH)
-
 # The interface that back ends implement, and the code that drives any of them.
 tilewright_library(Backend
   SOURCES Backend.cpp Compile.cpp Manifest.cpp Nesting.cpp RecordStage.cpp RunLLVM.cpp
           RunLLD.cpp SelectKernel.cpp TargetPipeline.cpp
   DEPENDS TilewrightTargetPassesIncGen
-  LINKS Tilewright::Runtime Tilewright::TileDialect lldELF)
+  LINKS Tilewright::Runtime Tilewright::TileDialect)
 
 add_subdirectory(ref)
 add_subdirectory(cpu)
@@ -17,8 +15,7 @@ add_subdirectory(gpu)
 add_subdirectory(nvidia)
 add_subdirectory(amd)
 
-# The whole compiler.
-tilewright_library(Compiler
+tilewright_library(Registration
   SOURCES Probes.cpp Registration.cpp
   LINKS
     Tilewright::Backend
@@ -29,3 +26,16 @@ tilewright_library(Compiler
     Tilewright::SimulatorDriver
     Tilewright::AmdBackend
 )
+
+# Every part so far, as one library: the tools, Python and plug-ins must all see the same dialects
+# and the same registry of back ends.
+get_property(parts GLOBAL PROPERTY TILEWRIGHT_PARTS)
+list(TRANSFORM parts REPLACE .+ "$<TARGET_OBJECTS:Tilewright\\0>")
+add_library(TilewrightCompiler SHARED ${parts})
+add_library(Tilewright::Compiler ALIAS TilewrightCompiler)
+target_link_libraries(TilewrightCompiler PUBLIC Tilewright::Runtime)
+target_link_options(TilewrightCompiler PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+if(NOT TILEWRIGHT_SANITIZE)
+  target_link_options(TilewrightCompiler PRIVATE LINKER:--no-undefined)
+endif()
+tilewright_link_llvm(TilewrightCompiler)

@@ -1,8 +1,8 @@
-tilewright_library(ToolSupport
+tilewright_library(ToolSupport PRIVATE
   SOURCES support/Input.cpp support/Main.cpp support/Output.cpp
   LINKS Tilewright::Compiler)
 
-tilewright_library(RunSupport
+tilewright_library(RunSupport PRIVATE
   SOURCES run/Arguments.cpp run/Array.cpp run/Mirror.cpp run/Npy.cpp run/Values.cpp
   LINKS Tilewright::Runtime)
 
@@ -10,6 +10,7 @@ foreach(tool kernel-opt kernel-translate kernel-run)
   add_executable(${tool} ${tool}.cpp)
   target_link_libraries(${tool} PRIVATE Tilewright::ToolSupport)
   tilewright_use_mlir(${tool})
+  set_property(GLOBAL APPEND PROPERTY TILEWRIGHT_TOOLS ${tool})
 endforeach()
 target_sources(kernel-run PRIVATE run/Simulation.cpp)
-target_link_libraries(kernel-run PRIVATE Tilewright::RunSupport Tilewright::Simulator)
+target_link_libraries(kernel-run PRIVATE Tilewright::RunSupport)

@@ -2,5 +2,4 @@
 find_path(TILEWRIGHT_CLANG_HEADERS clang/AST/ASTContext.h PATHS ${LLVM_INCLUDE_DIRS} NO_DEFAULT_PATH)
 if(TILEWRIGHT_CLANG_HEADERS)
   add_library(tidy-scope MODULE EXCLUDE_FROM_ALL TidyScope.cpp)
-  set_target_properties(tidy-scope PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endif()

@@ -35,6 +35,12 @@ def run(arguments: list[str]) -> NoReturn:
     os.execve(sys.executable, [sys.executable, *arguments], environment)
 
 
+def run_tool() -> NoReturn:
+    """Becomes the wheel's copy of the tool that this process was started as."""
+    tool = os.path.join(os.path.dirname(__file__), "bin", os.path.basename(sys.argv[0]))
+    os.execv(tool, sys.argv)
+
+
 def main() -> None:
     # argparse would claim the script's own options.
     if sys.argv[1:2] == ["run"]:

@@ -1,11 +1,11 @@
 //===- Toolkit.cpp - Finding NVIDIA's tools -------------------------------===//
 
 #include "tilewright/runtime/cuda/Toolkit.h"
+#include "tilewright/runtime/File.h"
 #include "tilewright/runtime/internal/Environment.h"
 
 #include <algorithm>
 #include <cctype>
-#include <dlfcn.h>
 #include <filesystem>
 #include <sys/stat.h>
 #include <vector>
@@ -37,11 +37,9 @@ static std::vector<fs::path> getRoots(const std::string &program) {
   if (std::optional<fs::path> path = findOnPath(program))
     roots.push_back(fs::canonical(*path, ignored).parent_path().parent_path());
   roots.emplace_back("/usr/local/cuda");
-  if (Dl_info self; dladdr(reinterpret_cast<void *>(&isFile), &self)) {
-    fs::path library = fs::canonical(self.dli_fname, ignored);
-    for (const char *package : {"cu13", "cuda_nvcc"})
-      roots.push_back(library.parent_path().parent_path() / "nvidia" / package);
-  }
+  fs::path packages = fs::path(getLibraryDirectory()).parent_path();
+  for (const char *package : {"cu13", "cuda_nvcc"})
+    roots.push_back(packages / "nvidia" / package);
   return roots;
 }
 

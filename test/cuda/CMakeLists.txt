@@ -7,6 +7,5 @@ endif()
 
 add_library(stand-in-cuda MODULE CheckDeclarations.cpp StandIn.cpp)
 target_include_directories(stand-in-cuda SYSTEM PRIVATE ${TILEWRIGHT_CUDA_INCLUDE})
-target_link_libraries(stand-in-cuda PRIVATE Tilewright::SimulatorDriver)
-set_target_properties(stand-in-cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_link_libraries(stand-in-cuda PRIVATE Tilewright::SimulatorDriver LLVM)
 add_dependencies(check-lit stand-in-cuda)

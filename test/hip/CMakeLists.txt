@@ -6,5 +6,4 @@ endif()
 
 add_library(stand-in-hip MODULE CheckDeclarations.cpp StandIn.cpp)
 target_compile_definitions(stand-in-hip PRIVATE __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
-set_target_properties(stand-in-hip PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_dependencies(check-lit stand-in-hip)

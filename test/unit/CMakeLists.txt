@@ -9,8 +9,7 @@ add_executable(unit-tests
   LayoutTest.cpp
   ProfilerTest.cpp
 )
-target_link_libraries(unit-tests PRIVATE Tilewright::Compiler Tilewright::KernelBuilder
-                      GTest::gtest_main)
+target_link_libraries(unit-tests PRIVATE Tilewright::Compiler GTest::gtest_main)
 tilewright_use_mlir(unit-tests)
 target_compile_definitions(unit-tests PRIVATE
   TILEWRIGHT_TEST_KERNELS="$<TARGET_FILE:test-kernels>")

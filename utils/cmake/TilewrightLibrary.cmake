@@ -12,6 +12,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 if(NOT CMAKE_BUILD_TYPE)
   # Assertions stay on. Compile time is spent in LLVM's libraries, so -O2 would buy little.
   add_compile_options(-O1)
@@ -21,6 +22,7 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initi
 add_link_options(-fuse-ld=lld LINKER:--build-id) # The disk cache keys on build IDs.
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 include(TilewrightSanitize)
+include(TilewrightLinkLLVM)
 
 add_library(TilewrightPrecompiled OBJECT ${CMAKE_CURRENT_LIST_DIR}/Precompiled.cpp)
 target_precompile_headers(TilewrightPrecompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/Precompiled.h)
@@ -31,9 +33,8 @@ configure_file(${CMAKE_CURRENT_LIST_DIR}/Precompiled.h
   ${PROJECT_BINARY_DIR}/CMakeFiles/TilewrightPrecompiled.dir/cmake_pch.hxx.pch.sum COPYONLY)
 set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
 
-# Links `target` to the one shared copy of MLIR and LLVM, and gives it the precompiled header.
+# Gives `target` the precompiled header of MLIR.
 function(tilewright_use_mlir target)
-  target_link_libraries(${target} PUBLIC MLIR LLVM)
   target_precompile_headers(${target} REUSE_FROM TilewrightPrecompiled)
   # The header was built with -fPIC, and CMake would give an executable -fPIE.
   get_target_property(type ${target} TYPE)
@@ -43,14 +44,18 @@ function(tilewright_use_mlir target)
   endif()
 endfunction()
 
-# tilewright_library(Name [NO_MLIR] SOURCES ... [DEPENDS tablegen-targets] [LINKS libraries])
+# tilewright_library(Name [NO_MLIR] [PRIVATE] SOURCES ... [DEPENDS tablegen-targets] [LINKS parts])
+# Declares a part of the compiler's shared library or, with PRIVATE, of the tools.
 function(tilewright_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "NO_MLIR" "" "SOURCES;DEPENDS;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "NO_MLIR;PRIVATE" "" "SOURCES;DEPENDS;LINKS")
   add_library(Tilewright${name} STATIC ${ARG_SOURCES})
   add_library(Tilewright::${name} ALIAS Tilewright${name})
   target_link_libraries(Tilewright${name} PUBLIC ${ARG_LINKS})
   if(NOT ARG_NO_MLIR)
     tilewright_use_mlir(Tilewright${name})
+  endif()
+  if(NOT ARG_PRIVATE)
+    set_property(GLOBAL APPEND PROPERTY TILEWRIGHT_PARTS ${name})
   endif()
   if(ARG_DEPENDS)
     add_dependencies(Tilewright${name} ${ARG_DEPENDS})

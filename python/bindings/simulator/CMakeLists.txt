@@ -1,1 +1,1 @@
-tilewright_python_module(_simulator SOURCES Module.cpp LINKS Tilewright::Simulator)
+tilewright_python_module(_simulator SOURCES Module.cpp LINKS Tilewright::Compiler)
