@@ -14,7 +14,7 @@ def test_example(run_script, path):
     assert "agree" in run_script(path, *arguments).stdout
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "python.md"])
+@pytest.mark.parametrize("page", ["tutorial.md", "python.md", "profiler.md"])
 def test_code_in_the_manual(run_script, page):
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
     assert any("assert" in block for block in blocks)

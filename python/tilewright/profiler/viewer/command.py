@@ -25,7 +25,7 @@ def _make_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add, either = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
-    add("file", help="a .hatchet or .chrome_trace file")
+    add("file", nargs="?", help="a .hatchet or .chrome_trace file")
     add("-l", "--list", action="store_true", help="list the profile's metrics")
     add("-m", "--metrics", metavar="A,B", help="the columns; case and units do not matter")
     either("-i", "--include", metavar="REGEX", help="show only paths through a name that matches")
@@ -78,12 +78,12 @@ def _view(options: argparse.Namespace) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
-    # In `--html FILE`, with nothing else to read, FILE is the profile.
-    if len(arguments) == 2 and arguments[0] == "--html":
-        arguments.reverse()
     parser = _make_parser()
     options = parser.parse_args(arguments)
+    if options.file is None and options.html:  # It is `--html FILE`, with no name for the page.
+        options.file, options.html = options.html, ""
+    if options.file is None:
+        parser.error("expected a profile")
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
