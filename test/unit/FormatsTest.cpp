@@ -72,6 +72,8 @@ static Artifact getExample() {
           128,
           true,
           true,
+          true,
+          true,
           std::string("\0\xff code", 7),
           {{"tile", "module {}"}},
           {{"key", "value"}}};
