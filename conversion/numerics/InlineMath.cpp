@@ -49,11 +49,27 @@ static std::optional<Expr> emitExtremum(const Machine &machine,
   });
 }
 
+/// x86 picks its second operand for NaN and between zeros, so both orders show
+/// all that matters. LLVM's own sequence waits for two masks.
+static std::optional<Expr> emitPropagatingExtremum(ArrayRef<Expr> operands,
+                                                   bool isMax) {
+  const Expr &x = operands[0], &y = operands[1];
+  if (!isa<VectorType>(x.getType()) || matchPattern(Value(y), m_Constant()))
+    return std::nullopt;
+  Expr first = (isMax ? x.atLeast(y) : x.atMost(y)).bits();
+  Expr second = (isMax ? y.atLeast(x) : y.atMost(x)).bits();
+  Expr either = (first | second).asFloat(x.getElement());
+  // Between zeros that is -0, and the two differ by -0.
+  return isMax ? either - (first ^ second).asFloat(x.getElement()) : either;
+}
+
 static std::optional<Expr> expand(const Machine &machine, Operation *op,
                                   ArrayRef<Expr> operands) {
   const Expr &x = operands.front();
   if (isa<math::ClampFOp>(op))
     return x.atLeast(operands[1]).atMost(operands[2]);
+  if (machine.x86 && isa<arith::MaximumFOp, arith::MinimumFOp>(op))
+    return emitPropagatingExtremum(operands, isa<arith::MaximumFOp>(op));
   if (!x.getElement().isF32())
     return std::nullopt;
   return TypeSwitch<Operation *, std::optional<Expr>>(op)

@@ -70,7 +70,7 @@ def InlineMath : MachinePass<"inline-math"> {
   let description = [{
     Covers `exp`, `exp2`, `expm1`, `log`, `log2`, `log1p`, `powf`, `erf`,
     `tanh`, `sin` and `cos`, within the bounds of docs/numerics.md, and picks
-    instructions for `maxnumf` and `minnumf`. Very large angles still reach
+    instructions for maxima and minima. Very large angles still reach
     `math.sin` and `math.cos`, behind a branch.
   }];
 }

@@ -30,6 +30,15 @@ func.func @maximum(%a: vector<16xf32>, %b: vector<16xf32>) -> vector<16xf32> {
   return %c : vector<16xf32>
 }
 
+// CHECK-LABEL: func @minimum_that_keeps_nan
+// CHECK-COUNT-2: arith.select
+// CHECK: arith.ori
+// CHECK-NOT: arith.minimumf
+func.func @minimum_that_keeps_nan(%a: vector<8xf64>, %b: vector<8xf64>) -> vector<8xf64> {
+  %c = arith.minimumf %a, %b : vector<8xf64>
+  return %c : vector<8xf64>
+}
+
 // CHECK-LABEL: func @f64_stays
 // CHECK-NEXT: math.exp
 func.func @f64_stays(%x: f64) -> f64 {
