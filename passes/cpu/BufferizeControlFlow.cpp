@@ -14,14 +14,25 @@ using namespace tilewright;
 using namespace tilewright::cpu;
 using tile::ScalarBuilder;
 
+/// An accumulator lies along the loads that it gathers, or else as the others
+/// of its shape do, so that no step has to transpose.
+static std::optional<unsigned> chooseInnermost(Value tile, ValueRange others) {
+  std::optional<unsigned> axis = findLoadedAxis(tile);
+  for (Value other : llvm::make_filter_range(others, isTile))
+    if (!axis &&
+        tile::getShape(other.getType()) == tile::getShape(tile.getType()))
+      axis = findLoadedAxis(other);
+  return axis;
+}
+
 namespace {
 /// A buffer for each tile in a list of values that control flow passes on.
 class Channel {
 public:
-  Channel(ScalarBuilder &b, TypeRange types) : b(b) {
-    for (Type type : types)
-      if (tile::isTileType(type))
-        buffers.emplace_back(b, type);
+  /// `sent` is what one of the senders will pass.
+  Channel(ScalarBuilder &b, ValueRange sent) : b(b) {
+    for (Value tile : llvm::make_filter_range(sent, isTile))
+      buffers.emplace_back(b, tile.getType(), chooseInnermost(tile, sent));
   }
 
   /// Stores the tiles among `op`'s operands, just before it, and drops them.
@@ -69,13 +80,14 @@ private:
 
 static void bufferize(Operation *op) {
   ScalarBuilder b(op);
-  Channel results(b, op->getResultTypes());
+  // The condition of a `while` loop is among these, but is no tile.
+  Channel results(b, op->getRegion(0).front().getTerminator()->getOperands());
   if (auto loop = dyn_cast<scf::ForOp>(op)) {
     results.send(loop);
     results.receive(*loop.getBody());
     results.send(loop.getBody()->getTerminator());
   } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-    Channel carried(b, op->getOperandTypes());
+    Channel carried(b, loop.getYieldOp().getOperands());
     carried.send(loop);
     carried.receive(*loop.getBeforeBody());
     results.send(loop.getConditionOp());

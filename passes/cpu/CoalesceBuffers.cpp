@@ -13,13 +13,16 @@ using namespace tilewright;
 using namespace tilewright::cpu;
 using tile::BlockView;
 
-/// The buffer that `access` covers in row-major order, or null.
+/// The buffer that `access` covers as a `TileBuffer` would, or null.
 static AllocOp getWholeBuffer(tile::BlockAccessOpInterface access) {
   BlockView view = access.getView();
   RankedTensorType type = access.getTileType();
   auto buffer = view.base.getDefiningOp<AllocOp>();
+  auto isPacked = [&](unsigned innermost) {
+    return view == getPackedView(buffer, type.getShape(), innermost);
+  };
   if (!buffer || access.getMask() ||
-      view != BlockView::getDense(buffer, type.getShape()) ||
+      llvm::none_of(llvm::seq<unsigned>(type.getRank()), isPacked) ||
       int64_t(buffer.getElements()) != type.getNumElements())
     return nullptr;
   return buffer;
@@ -49,7 +52,7 @@ static void coalesce(tile::BlockStoreOp store) {
   if (!load || load->getBlock() != block)
     return;
   AllocOp source = getWholeBuffer(load), target = getWholeBuffer(store);
-  if (!source || !target)
+  if (!source || !target || load.getView().axes != store.getView().axes)
     return;
   auto writesInBetween = [&](Operation *op) {
     return !isa<tile::BlockLoadOp>(op) && liesBetween(op, load, store);

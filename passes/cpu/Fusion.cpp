@@ -244,10 +244,15 @@ static std::optional<unsigned> getContiguousLoop(BlockLoadOp load,
 }
 
 unsigned cpu::getPreferredAxis(Value tile) {
+  return findLoadedAxis(tile).value_or(
+      getLastLongAxis(getShape(tile.getType())));
+}
+
+std::optional<unsigned> cpu::findLoadedAxis(Value tile) {
   ArrayRef<int64_t> shape = getShape(tile.getType());
   unsigned last = getLastLongAxis(shape);
   if (last == 0)
-    return last;
+    return std::nullopt;
   // Large loads decide. A broadcast row or column reads well either way.
   SmallVector<int64_t> votes(shape.size());
   walkFused(tile, getIdentityIndex(shape, tile.getContext()),
@@ -260,6 +265,8 @@ unsigned cpu::getPreferredAxis(Value tile) {
               return false;
             });
   auto *best = llvm::max_element(votes);
+  if (*best == 0)
+    return std::nullopt;
   return *best > votes[last] ? best - votes.begin() : last;
 }
 

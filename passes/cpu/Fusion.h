@@ -73,6 +73,8 @@ std::optional<unsigned> getContiguousAxis(const tile::BlockView &view,
 
 /// The axis along which vectors of `tile` are cheapest to compute.
 unsigned getPreferredAxis(mlir::Value tile);
+/// The same, if any load has a say.
+std::optional<unsigned> findLoadedAxis(mlir::Value tile);
 
 /// The axis along which a root's loops take vectors.
 unsigned getVectorAxis(mlir::Operation *root);

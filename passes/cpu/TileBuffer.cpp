@@ -17,17 +17,25 @@ static RankedTensorType getStoredType(RankedTensorType type) {
   return type.clone(IntegerType::get(type.getContext(), 8));
 }
 
+BlockView cpu::getPackedView(Value base, ArrayRef<int64_t> shape,
+                             unsigned innermost) {
+  SmallVector<int64_t> moved(shape);
+  std::rotate(moved.begin() + innermost, moved.begin() + innermost + 1,
+              moved.end());
+  BlockView view = BlockView::getDense(base, moved);
+  std::rotate(view.axes.begin() + innermost, view.axes.end() - 1,
+              view.axes.end());
+  return view;
+}
+
 TileBuffer::TileBuffer(ScalarBuilder &b, Type tileType,
                        std::optional<unsigned> innermost)
     : type(cast<RankedTensorType>(tileType)) {
   Value base = AllocOp::create(
       b, tile::PointerType::get(getStoredType(type).getElementType()),
       type.getNumElements());
-  unsigned axis = innermost.value_or(type.getRank() - 1);
-  SmallVector<int64_t> shape(type.getShape());
-  std::rotate(shape.begin() + axis, shape.begin() + axis + 1, shape.end());
-  view = BlockView::getDense(base, shape);
-  std::rotate(view.axes.begin() + axis, view.axes.end() - 1, view.axes.end());
+  view = getPackedView(base, type.getShape(),
+                       innermost.value_or(type.getRank() - 1));
 }
 
 void TileBuffer::store(ScalarBuilder &b, Value tile) const {

@@ -25,6 +25,10 @@ private:
   tile::BlockView view;
 };
 
+/// How a `TileBuffer` of `shape` lies at `base`.
+tile::BlockView getPackedView(mlir::Value base, llvm::ArrayRef<int64_t> shape,
+                              unsigned innermost);
+
 /// Whether `tile` is a plain load from a buffer, with nothing masked off.
 bool readsWholeBuffer(mlir::Value tile);
 

@@ -92,3 +92,15 @@ func.func @tile_that_is_only_used_inside_stays(%t: !floats, %a: i32, %b: i32) ->
   }
   return %last : i32
 }
+
+// CHECK-LABEL: func @accumulator_lies_along_its_loads
+// CHECK: %[[BUFFER:.*]] = tile_cpu.alloc 256
+// CHECK-NEXT: tile.block_store %[[BUFFER]], %{{.*}} strides [1, 32]
+func.func @accumulator_lies_along_its_loads(%p: !tile.ptr<f32>, %start: tensor<32x8xf32>, %n: i32) {
+  %sum = scf.for %i = %n to %n step %n iter_args(%t = %start) -> tensor<32x8xf32> : i32 {
+    %x = tile.block_load %p strides [1, 1000] from [0, 0] to [32, 8] : tensor<32x8xf32>
+    %next = arith.addf %t, %x : tensor<32x8xf32>
+    scf.yield %next : tensor<32x8xf32>
+  }
+  return
+}
