@@ -70,6 +70,8 @@ public:
   Box getBox(Value mask);
 
   Value obstacle;
+  /// Whether to guess only at divisions whose periods hold whole tiles.
+  bool wantsWholePeriods = false;
 
 private:
   std::optional<Separable> explain(Value tile);
@@ -423,6 +425,9 @@ std::optional<Separable> Analyzer::speculateOn(Operation *op) {
           return std::get<0>(axis).stride && std::get<1>(axis) > *period;
         }))
       return std::nullopt;
+    if (wantsWholePeriods && !form->isUniform() &&
+        (!period || *period % ShapedType::getNumElements(shape) != 0))
+      return std::nullopt;
     Value quotient = b.div(b.resize(extent.least, type), rhs->base);
     Value start = b.mul(quotient, rhs->base);
     holds = b.both(b.both(b.ge(extent.least, 0), b.gt(limit, 0)),
@@ -582,17 +587,21 @@ std::optional<StructuredAccess> tile::analyzeAccess(ScalarBuilder &b,
   Analyzer analyzer(b, /*speculate=*/false);
   std::optional<Separable> form = analyzer.getSeparable(pointers);
   obstacle = analyzer.obstacle;
+  ArrayRef<int64_t> shape = getShape(pointers.getType());
   StructuredAccess access;
   if (!form || (form->hasOffsets() && !hasContiguousAxis(*form))) {
-    std::optional<Separable> guess =
-        Analyzer(b, /*speculate=*/true).getSeparable(pointers);
-    if (guess && (hasContiguousAxis(*guess) || !guess->hasOffsets())) {
+    // A single row is better walked a period at a time than guessed wrongly.
+    Analyzer guesser(b, /*speculate=*/true);
+    guesser.wantsWholePeriods = getLongAxes(shape).size() == 1;
+    std::optional<Separable> guess = guesser.getSeparable(pointers);
+    if (guess && (hasContiguousAxis(*guess) ||
+                  (!guess->hasOffsets() &&
+                   !(guesser.wantsWholePeriods && guess->isUniform())))) {
       form = guess;
       access.speculates = true;
     }
   }
   // Reading only through the last axis's table is a gather by another name.
-  ArrayRef<int64_t> shape = getShape(pointers.getType());
   if (!form || (form->hasOffsets() && !hasContiguousAxis(*form) &&
                 form->axes[getLongAxes(shape).back()].offsets))
     return std::nullopt;

@@ -247,6 +247,12 @@ LaneAccess LaneEvaluator::locate(tile::BlockAccessOpInterface op,
 /// Splits `pointers` into a uniform base and offsets, if it was made that way.
 bool LaneEvaluator::splitPointers(Value pointers, AffineMap index,
                                   LaneAccess &access) {
+  if (auto [first, step] = runs.lookup({pointers, index}); first) {
+    access.base = first;
+    for (auto [lane, position] : llvm::enumerate(access.pattern))
+      position = step * int64_t(lane);
+    return true;
+  }
   Operation *op = pointers.getDefiningOp();
   if (isa<tile::BroadcastOp, tile::ReshapeOp, tile::PermuteOp, tile::SliceOp,
           tile::AddPtrOp>(op)) {

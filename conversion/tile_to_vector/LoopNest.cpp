@@ -71,8 +71,8 @@ LoopNest::LoopNest(ScalarBuilder &b, Operation *root, AffineMap index,
       isa<tile::AtomicRMWOp, tile::AtomicCASOp, tile::HistogramOp>(root) ||
       load || !llvm::all_of(root->getRegions(), Lanes::canVectorize))
     lanes = 1;
-  if (gathers && lanes > 1 && shape[vectorAxis] > lanes)
-    periods.emplace(root, index, vectorAxis, lanes);
+  if (gathers && lanes > 1 && slopes.emplace(root, index).empty())
+    slopes.reset();
   // A cold path is one masked loop, to keep the code small.
   bool isCold = getPath(root) != Path::Hot;
   if (isCold || lanes == 1)
@@ -165,31 +165,38 @@ LaneEvaluator LoopNest::getEvaluator(ValueRange at, unsigned axis,
 Values LoopNest::walk(ValueRange row, const Stretch &stretch,
                       ValueRange carried, Step step, const Period *period) {
   auto body = [&](Value at, ValueRange state) {
-    Values position(row);
-    position[vectorAxis] = at;
     Lanes vector(b, stretch.lanes);
-    Value active = stretch.mayOverrun
-                       ? Coordinate::get(vector, at, stretch.lanes, 1)
-                             .isBelow(vector, b.i64(shape[vectorAxis]))
-                       : Value();
-    LaneEvaluator evaluator = getEvaluator(position, vectorAxis, stretch.lanes,
-                                           active, stretch.facts);
+    auto loops = llvm::map_to_vector(
+        row, [&](Value position) { return Coordinate::get(vector, position); });
+    bool isAligned = !slopes || !slopes->takesPartialVectors;
+    const Coordinate &along = loops[vectorAxis] =
+        Coordinate::get(vector, at, isAligned ? stretch.lanes : 1, /*step=*/1);
+    Value active =
+        stretch.limit ? along.isBelow(vector, stretch.limit) : Value();
+    LaneEvaluator evaluator(vector, loops, active, stretch.facts);
     if (period)
-      period->apply(evaluator, b.sub(at, stretch.begin));
+      period->apply(evaluator, at, /*dropsMasks=*/stretch.facts.areInside);
     return step(evaluator, at, state);
   };
   return b.loop(stretch.begin, stretch.end, stretch.lanes, carried, body);
 }
 
-/// The whole vectors of each period divide nothing. Those that span two do.
-Values LoopNest::walkByPeriods(ValueRange row, const Stretch &stretch,
-                               ValueRange carried, Step step) {
+/// Where the row is irregular, a vector divides in each of its lanes.
+Values LoopNest::walkByPeriods(ValueRange row, ValueRange carried, Step step) {
+  Value end = getRange(vectorAxis).second;
+  Value inside = getPath(root) == Path::Hot ? split(row).inside : Value();
+  // What is carried would have to change its width in every period.
+  int64_t wide = lanes;
+  if (carried.empty() && slopes->takesPartialVectors && slopes->isGatherFree)
+    wide =
+        std::clamp<int64_t>(llvm::bit_floor<uint64_t>(slopes->longestPeriod),
+                            lanes, lanes * getUnrollFactor(slopes->arithmetic));
   Values initial(carried);
-  initial.push_back(stretch.begin);
+  initial.push_back(b.i64(0));
   auto test = [&](OpBuilder &nested, Location, ValueRange state) {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToEnd(nested.getInsertionBlock());
-    scf::ConditionOp::create(b, b.lt(state.back(), stretch.end), state);
+    scf::ConditionOp::create(b, b.lt(state.back(), end), state);
   };
   auto body = [&](OpBuilder &nested, Location, ValueRange state) {
     OpBuilder::InsertionGuard guard(b);
@@ -197,23 +204,33 @@ Values LoopNest::walkByPeriods(ValueRange row, const Stretch &stretch,
     Values position(row);
     Value at = position[vectorAxis] = state.back();
     LaneEvaluator scalars = getEvaluator(position, vectorAxis, 1, {}, {});
-    Period period = periods->find(scalars);
-    auto walkTo = [&](Value end, const Period *within) {
-      Stretch part = stretch;
-      part.begin = at;
-      part.end = b.min(end, stretch.end);
-      Values next = walk(row, part, state.drop_back(), step, within);
-      next.push_back(end);
+    Period period(*slopes, scalars);
+    Value length = b.min(period.length, b.sub(end, at));
+    if (!slopes->takesPartialVectors)
+      length = b.alignDown(length, lanes);
+    auto walkPeriod = [&] {
+      period.begin(scalars, at);
+      Values next(state.drop_back());
+      Value masked = at, stop = b.add(at, length);
+      if (inside) {
+        Value whole = b.alignDown(b.clamp(b.sub(inside, at), 0, length), wide);
+        masked = b.add(at, b.select(period.areMasksTrue, whole, 0));
+        next = walk(row, {at, masked, wide, {}, {&boxed, true}}, next, step,
+                    &period);
+      }
+      next = walk(row, {masked, stop, lanes, stop}, next, step, &period);
+      next.push_back(stop);
       return next;
     };
-    Value whole = b.alignDown(period.length, stretch.lanes);
-    Value irregularEnd =
-        b.select(period.isHopeless, stretch.end, b.add(at, stretch.lanes));
+    auto walkIrregular = [&] {
+      Value stop = b.select(period.isHopeless, end, b.add(at, lanes));
+      Values next = walk(row, {at, stop, lanes, b.i64(shape[vectorAxis])},
+                         state.drop_back(), step);
+      next.push_back(stop);
+      return next;
+    };
     scf::YieldOp::create(b,
-                         b.branch(
-                             b.gt(whole, 0),
-                             [&] { return walkTo(b.add(at, whole), &period); },
-                             [&] { return walkTo(irregularEnd, nullptr); }));
+                         b.branch(b.gt(length, 0), walkPeriod, walkIrregular));
   };
   return scf::WhileOp::create(b, ValueRange(initial).getTypes(), initial, test,
                               body)
@@ -244,11 +261,11 @@ Values LoopNest::forEachVector(ValueRange row, ValueRange carried, Step step,
   int64_t length = shape[vectorAxis];
   auto run = [&](Value begin, Value end, int64_t count, bool mayOverrun,
                  BoxFacts facts, ValueRange initial) {
-    Stretch stretch{begin, end, count, mayOverrun, facts};
-    if (!periods || periods->empty() || isEqualConstantIntOrValue(begin, end))
-      return walk(row, stretch, initial, step);
-    return walkByPeriods(row, stretch, initial, step);
+    Value limit = mayOverrun ? b.i64(length) : Value();
+    return walk(row, {begin, end, count, limit, facts}, initial, step);
   };
+  if (slopes)
+    return walkByPeriods(row, carried, step);
   Value begin = b.i64(0), end = getRange(vectorAxis).second;
   bool isRagged = length % lanes != 0;
   if (getPath(root) != Path::Hot || lanes == 1)

@@ -6,7 +6,8 @@ tilewright_library(CPUPasses
   SOURCES AssignArena.cpp BatchAtomics.cpp BufferizeControlFlow.cpp CoalesceBuffers.cpp
           DropGpuHints.cpp ExpandScalarAccesses.cpp
           Fusion.cpp Lookahead.cpp OrderAccesses.cpp OrderPrograms.cpp PackDots.cpp PackedDot.cpp
-          PanelCache.cpp PlanFusion.cpp PrefetchRows.cpp StageAccesses.cpp TileBuffer.cpp
+          PanelCache.cpp PlanFusion.cpp PrefetchRows.cpp Slopes.cpp Spans.cpp
+          StageAccesses.cpp TileBuffer.cpp
           VectorUnit.cpp
   DEPENDS TilewrightCPUPassesIncGen
   LINKS Tilewright::Passes Tilewright::TileCPUDialect)

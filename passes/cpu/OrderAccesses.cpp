@@ -2,6 +2,8 @@
 
 #include "tilewright/passes/cpu/Fusion.h"
 #include "tilewright/passes/cpu/Passes.h"
+#include "tilewright/passes/cpu/Slopes.h"
+#include "tilewright/passes/cpu/Spans.h"
 #include "tilewright/passes/cpu/TileBuffer.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -19,10 +21,6 @@ using tile::ScalarBuilder;
 
 /// More run-time tests than this for one load cost more than its copy.
 constexpr size_t maxTests = 8;
-/// A masked-off row's stride or offset may be anything, and so must be limited
-/// before it can overflow a test. No address is this many elements away.
-constexpr int64_t farthest = int64_t{1} << 52;
-
 namespace {
 /// A root that evaluates a load, and where.
 struct Consumer {
@@ -32,7 +30,8 @@ struct Consumer {
 
 /// The writes that happen after a load, but before its last consumer is done.
 struct Hazards {
-  SmallVector<tile::BlockStoreOp> stores;
+  /// Of blocks, or through tiles of pointers.
+  SmallVector<Operation *> stores;
   /// Guards whose fallback writes.
   SmallVector<Value> guards;
   /// Whether there is a write that cannot be tested for.
@@ -46,9 +45,11 @@ public:
 
 private:
   Hazards findHazards(Operation *load, Operation *last);
+  bool isRegular(tile::LoadOp load, ArrayRef<Consumer> consumers) const;
   void order(Operation *load, ArrayRef<Consumer> consumers);
 
   llvm::MapVector<Operation *, SmallVector<Consumer>> consumersOfLoads;
+  DenseMap<Operation *, Slopes> slopesOfRoots;
   /// For each block, the ops that write or hold a write, in order.
   DenseMap<Block *, SetVector<Operation *>> writers;
 };
@@ -71,12 +72,14 @@ Orderer::Orderer(func::FuncOp kernel) {
         writers[at->getBlock()].insert(at);
     if (!isRoot(op))
       return;
-    walkFused(op, getIdentityIndex(getRootShape(op), op->getContext()),
-              [&](Operation *fused, AffineMap index) {
-                if (isa<tile::LoadOp, tile::BlockLoadOp>(fused))
-                  consumersOfLoads[fused].push_back({op, index});
-                return true;
-              });
+    AffineMap identity = getIdentityIndex(getRootShape(op), op->getContext());
+    walkFused(op, identity, [&](Operation *fused, AffineMap index) {
+      if (isa<tile::LoadOp, tile::BlockLoadOp>(fused))
+        consumersOfLoads[fused].push_back({op, index});
+      if (isa<tile::LoadOp>(fused))
+        slopesOfRoots.try_emplace(op, op, identity);
+      return true;
+    });
   });
 }
 
@@ -87,8 +90,9 @@ Hazards Orderer::findHazards(Operation *load, Operation *last) {
     if (op->isBeforeInBlock(load) || last->isBeforeInBlock(op))
       continue;
     if (storage.mayBeWrittenBy(op)) {
-      if (auto store = dyn_cast<tile::BlockStoreOp>(op))
-        hazards.stores.push_back(store);
+      if (isa<tile::BlockStoreOp>(op) ||
+          (isa<tile::StoreOp>(op) && isTile(op->getOperand(0))))
+        hazards.stores.push_back(op);
       else
         hazards.isOpaque = true;
     }
@@ -102,35 +106,6 @@ Hazards Orderer::findHazards(Operation *load, Operation *last) {
     }
   }
   return hazards;
-}
-
-/// How far `steps` strides lead, up to about `farthest`.
-static Value getReach(ScalarBuilder &b, Value stride, int64_t steps) {
-  int64_t longest = farthest / std::max<int64_t>(steps, 1);
-  return b.mul(b.clamp(stride, -longest, longest), steps);
-}
-
-/// The first byte that a tile spans, and one past the last, whatever its box.
-static std::pair<Value, Value> getSpan(ScalarBuilder &b,
-                                       tile::BlockAccessOpInterface access) {
-  BlockView view = access.getView();
-  RankedTensorType type = access.getTileType();
-  Value below = b.i64(0), above = b.i64(1);
-  for (auto [axis, size] : llvm::zip_equal(view.axes, type.getShape())) {
-    Value reach = getReach(b, b.i64(axis.stride), size - 1);
-    below = b.add(below, b.min(reach, 0));
-    above = b.add(above, b.max(reach, 0));
-    if (axis.offsets) {
-      auto [least, greatest] = b.getExtremes(axis.offsets);
-      below = b.add(below, b.clamp(least, -farthest, farthest));
-      above = b.add(above, b.clamp(greatest, -farthest, farthest));
-    }
-  }
-  auto address = [&](Value offset) -> Value {
-    return tile::PtrCastOp::create(b, b.getI64Type(),
-                                   b.advance(view.base, offset));
-  };
-  return {address(below), address(above)};
 }
 
 /// Whether both accesses give each element the same address, and no two
@@ -160,34 +135,39 @@ static Value testSamePlaces(ScalarBuilder &b, tile::BlockLoadOp load,
   return same;
 }
 
-/// Whether all that places `store`'s tile can be had before `load`.
-static bool hoistPlace(tile::BlockStoreOp store, Operation *load) {
-  return tile::hoistBefore(store.getBase(), load) &&
-         llvm::all_of(
-             llvm::concat<Value>(store.getStrides(), store.getOffsets()),
-             [&](Value part) { return tile::hoistBefore(part, load); });
+/// The scalar pointer that an access counts from.
+static Value getOrigin(Operation *access) {
+  Value pointer = access->getOperand(0);
+  while (isa_and_present<tile::AddPtrOp, tile::SplatOp, tile::BroadcastOp,
+                         tile::ReshapeOp>(pointer.getDefiningOp()))
+    pointer = pointer.getDefiningOp()->getOperand(0);
+  return pointer;
 }
 
 /// Builds the test that `load` may be delayed past `hazards`. `updater` reads
 /// each element only to write that same element, or is null.
-static Value testSafety(tile::BlockLoadOp load, const Hazards &hazards,
+static Value testSafety(Operation *load, const Hazards &hazards,
                         Operation *updater) {
   ScalarBuilder b(load);
   Value safe = b.boolean(true);
   for (Value guard : hazards.guards)
     safe =
         b.both(safe, tile::hoistBefore(guard, load) ? guard : b.boolean(false));
-  for (tile::BlockStoreOp store : hazards.stores) {
-    if (!hoistPlace(store, load))
+  for (Operation *store : hazards.stores) {
+    auto from = dyn_cast<tile::BlockLoadOp>(load);
+    auto to = dyn_cast<tile::BlockStoreOp>(store);
+    // A gather or a scatter within one tensor would mostly fail the test.
+    if (!(from && to) && getOrigin(load) == getOrigin(store))
       return b.boolean(false);
-    Value harmless =
-        store == updater ? testSamePlaces(b, load, store) : b.boolean(false);
-    if (Storage(load.getBase()).isExternal && !b.isTrue(harmless)) {
-      auto [readBegin, readEnd] = getSpan(b, load);
-      auto [writeBegin, writeEnd] = getSpan(b, store);
-      harmless = b.either(harmless, b.either(b.le(readEnd, writeBegin),
-                                             b.le(writeEnd, readBegin)));
-    }
+    std::optional<Span> written = buildSpan(store, load);
+    if (!written)
+      return b.boolean(false);
+    Value harmless = from && to && store == updater
+                         ? testSamePlaces(b, from, to)
+                         : b.boolean(false);
+    if (Storage(getOrigin(load)).isExternal && !b.isTrue(harmless))
+      if (std::optional<Span> read = buildSpan(load, load))
+        harmless = b.either(harmless, areApart(b, *read, *written));
     safe = b.both(safe, harmless);
   }
   return safe;
@@ -208,6 +188,30 @@ static void copyUnless(tile::BlockLoadOp load, Value safe, unsigned axis) {
                                 selectView(b, safe, view, copy), load.getMask(),
                                 load.getOther())
           .getResult());
+}
+
+static void copyUnless(tile::LoadOp load, Value safe) {
+  ScalarBuilder b(load);
+  auto type = cast<RankedTensorType>(load.getType());
+  TileBuffer copy(b, type);
+  unless(b, safe, /*nearlyAlways=*/false,
+         [&] { copy.store(b, b.clone(*load)->getResult(0)); });
+  Value offsets = tile::IotaOp::create(
+      b, RankedTensorType::get(type.getNumElements(), b.getI32Type()));
+  Value pointers =
+      tile::AddPtrOp::create(b, b.splat(copy.getView().base, type.getShape()),
+                             b.reshape(offsets, type.getShape()));
+  load.getPointerMutable().assign(
+      arith::SelectOp::create(b, safe, load.getPointer(), pointers));
+}
+
+/// Whether every consumer would read `load` with no gather, a period at a time.
+bool Orderer::isRegular(tile::LoadOp load, ArrayRef<Consumer> consumers) const {
+  return llvm::all_of(consumers, [&](const Consumer &consumer) {
+    return slopesOfRoots.at(consumer.root)
+        .lookup(load.getPointer(), consumer.index)
+        .has_value();
+  });
 }
 
 void Orderer::order(Operation *load, ArrayRef<Consumer> consumers) {
@@ -240,6 +244,12 @@ void Orderer::order(Operation *load, ArrayRef<Consumer> consumers) {
     if (axis && !ScalarBuilder::isFalse(safe))
       return copyUnless(block, safe, *axis);
   }
+  auto gather = dyn_cast<tile::LoadOp>(load);
+  if (gather && !hazards.isOpaque && tests <= maxTests &&
+      isRegular(gather, consumers))
+    if (Value safe = testSafety(load, hazards, nullptr);
+        !ScalarBuilder::isFalse(safe))
+      return copyUnless(gather, safe);
   materialize(tile, getPreferredAxis(tile));
 }
 

@@ -91,8 +91,9 @@ def OrderAccessesPass : CPUFunctionPass<"order-accesses"> {
   let description = [{
     Fusion moves a load past the writes between it and its consumers, and
     interleaves it with a store that consumes it. Where those may overlap, the
-    load is first copied to a buffer: under a run-time test if both are block
-    accesses, and otherwise always. Updating a tile in place needs no copy.
+    load is first copied to a buffer: under a run-time test if the addresses of
+    both can be bounded, and otherwise always. Updating a tile in place needs no
+    copy.
   }];
 }
 

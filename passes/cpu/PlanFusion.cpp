@@ -2,6 +2,7 @@
 
 #include "tilewright/passes/cpu/Fusion.h"
 #include "tilewright/passes/cpu/Passes.h"
+#include "tilewright/passes/cpu/Slopes.h"
 #include "tilewright/passes/cpu/TileBuffer.h"
 
 namespace tilewright::cpu {
@@ -43,6 +44,9 @@ struct Plan {
   /// Of the op and all that is fused into it.
   int64_t cost = 0;
   int64_t chainLength = 0;
+  /// If set, whether every root has it, or a load's addresses, change evenly
+  /// within a period. Then it costs next to nothing.
+  std::optional<bool> isRegular;
   bool needsBuffer = false;
   bool wantsBuffer = false;
 
@@ -71,6 +75,7 @@ private:
     auto found = plans.find(value.getDefiningOp());
     return found == plans.end() ? nullptr : &found->second;
   }
+  void findRegular(Operation *root);
   void measure(Operation *op);
   void demandOperands(Operation *op, const Demand &demand, Demand Plan::*path);
   void demandAsRoot(Operation *op, ArrayRef<int64_t> shape);
@@ -81,9 +86,22 @@ private:
 };
 } // namespace
 
+void Planner::findRegular(Operation *root) {
+  AffineMap identity = getIdentityIndex(getRootShape(root), root->getContext());
+  Slopes slopes(root, identity);
+  walkFused(root, identity, [&](Operation *op, AffineMap index) {
+    Value tile = isa<tile::LoadOp>(op) ? op->getOperand(0) : op->getResult(0);
+    std::optional<bool> &isRegular = plans[op].isRegular;
+    isRegular = isRegular.value_or(true) && slopes.lookup(tile, index);
+    return true;
+  });
+}
+
 void Planner::measure(Operation *op) {
   Plan &plan = plans[op];
   plan.cost = getCost(op);
+  if (plan.isRegular.value_or(false))
+    plan.cost = isa<tile::LoadOp>(op) ? bufferCost : 0;
   plan.chainLength = 1;
   for (Value operand : op->getOperands()) {
     Plan *source = find(operand);
@@ -131,6 +149,10 @@ void Planner::demandAsRoot(Operation *op, ArrayRef<int64_t> shape) {
 }
 
 void Planner::run() {
+  if (llvm::any_of(ops, isDivision))
+    for (Operation *op : ops)
+      if (!isFusible(op) && getPath(op) == Path::Hot)
+        findRegular(op);
   for (Operation *op : llvm::make_filter_range(ops, isFusible)) {
     measure(op);
     plans[op].needsBuffer = plans[op].chainLength >= maxChainLength;

@@ -138,12 +138,29 @@ func.func @aligned_offsets_cannot_overflow(%p: !tile.ptr<f32>, %block: i32) -> t
 // CHECK-NEXT: } else {
 // CHECK-NEXT: tile.store %{{.*}}, %[[T]] :
 // CHECK-NEXT: } {tile.nearly_always = false}
-func.func @remainder_that_may_wrap(%p: !tile.ptr<f32>, %n: i32, %t: tensor<8xf32>) {
-  %i = tile.iota : tensor<8xi32>
-  %period = tile.splat %n : tensor<8xi32>
+func.func @remainder_that_may_wrap(%p: !tile.ptr<f32>, %first: i32, %t: tensor<8xf32>) {
+  %iota = tile.iota : tensor<8xi32>
+  %start = tile.splat %first : tensor<8xi32>
+  %i = arith.addi %start, %iota : tensor<8xi32>
+  %period = arith.constant dense<64> : tensor<8xi32>
   %offsets = arith.remsi %i, %period : tensor<8xi32>
   %base = tile.splat %p : !ptrs
   %at = tile.addptr %base, %offsets : !ptrs, tensor<8xi32>
+  tile.store %at, %t : !ptrs
+  return
+}
+
+// CHECK-LABEL: func @one_row_is_not_guessed_to_fit_any_period
+// CHECK-NOT: scf.if
+// CHECK: tile.store
+func.func @one_row_is_not_guessed_to_fit_any_period(%p: !tile.ptr<f32>, %n: i32, %t: tensor<8xf32>) {
+  %i = tile.iota : tensor<8xi32>
+  %period = tile.splat %n : tensor<8xi32>
+  // expected-note@below {{'arith.remsi'}}
+  %offsets = arith.remsi %i, %period : tensor<8xi32>
+  %base = tile.splat %p : !ptrs
+  %at = tile.addptr %base, %offsets : !ptrs, tensor<8xi32>
+  // expected-remark@below {{this access is a scatter}}
   tile.store %at, %t : !ptrs
   return
 }

@@ -45,6 +45,11 @@ public:
   void assume(Value tile, mlir::AffineMap index, Value value) {
     known[{tile, index}] = value;
   }
+  /// Has the tile `pointers` at `index` count up from `first` in steps.
+  void assumePointers(Value pointers, mlir::AffineMap index, Value first,
+                      int64_t step) {
+    runs[{pointers, index}] = {first, step};
+  }
 
   /// The addresses of a block access, or of a whole buffer.
   LaneAccess locate(tile::BlockAccessOpInterface op, mlir::AffineMap index);
@@ -71,6 +76,8 @@ private:
   llvm::SmallVector<Coordinate> loops;
   BoxFacts facts;
   llvm::DenseMap<std::pair<Value, mlir::AffineMap>, Value> known;
+  llvm::DenseMap<std::pair<Value, mlir::AffineMap>, std::pair<Value, int64_t>>
+      runs;
 };
 
 } // namespace tilewright::cpu

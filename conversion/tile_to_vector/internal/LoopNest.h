@@ -78,18 +78,20 @@ private:
   struct Stretch {
     Value begin, end;
     int64_t lanes;
-    bool mayOverrun;
+    /// Null, or where the lanes that the last vector may not use start.
+    Value limit;
     BoxFacts facts;
   };
   Values walk(mlir::ValueRange row, const Stretch &stretch,
               mlir::ValueRange carried, Step step,
               const Period *period = nullptr);
-  Values walkByPeriods(mlir::ValueRange row, const Stretch &stretch,
-                       mlir::ValueRange carried, Step step);
+  Values walkByPeriods(mlir::ValueRange row, mlir::ValueRange carried,
+                       Step step);
 
   tile::ScalarBuilder &b;
   mlir::Operation *root;
-  std::optional<Periods> periods;
+  /// Set if rows are walked by periods.
+  std::optional<Slopes> slopes;
 };
 
 } // namespace tilewright::cpu

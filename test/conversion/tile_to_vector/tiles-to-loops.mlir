@@ -167,10 +167,13 @@ func.func @short_rows_cross_their_lanes_together(%p: !ptr) {
 
 // CHECK-LABEL: func @one_division_for_each_period
 // CHECK: scf.while
-// CHECK:   arith.divsi {{.*}} : i32
+// CHECK:   arith.divui {{.*}} : i32
 // CHECK:   scf.if
-// CHECK-NOT: arith.divsi
+// CHECK-NOT: arith.div
 // CHECK:     tile.load {{.*}} : !tile.ptr<f32>
+// CHECK-NOT: load
+// CHECK:     scf.for
+// CHECK-NOT: load
 // CHECK:   else
 // CHECK:     arith.divsi {{.*}} : vector<8xi32>
 func.func @one_division_for_each_period(%p: !ptr, %q: !ptr, %n: i32) {

@@ -144,3 +144,23 @@ func.func @harmless_writes_need_no_copy(%p: !ptr, %x: f32) {
   tile.store %p, %x : !ptr
   return
 }
+
+// CHECK-LABEL: func @periodic_gather_is_tested_too
+// CHECK: %[[COPY:.*]] = tile_cpu.alloc 256
+// CHECK: scf.if %[[SAFE:.*]] {
+// CHECK-NEXT: } else {
+// CHECK-NEXT: %[[EARLY:.*]] = tile.load %[[AT:.*]] :
+// CHECK-NEXT: tile.block_store %[[COPY]], %[[EARLY]]
+// CHECK: %[[EITHER:.*]] = arith.select %[[SAFE]], %[[AT]],
+// CHECK-NEXT: %[[T:.*]] = tile.load %[[EITHER]]
+// CHECK-NEXT: tile.block_store %{{.*}}, %[[T]]
+func.func @periodic_gather_is_tested_too(%p: !ptr, %q: !ptr, %n: i32) {
+  %i = tile.iota : tensor<256xi32>
+  %period = tile.splat %n : tensor<256xi32>
+  %column = arith.remsi %i, %period : tensor<256xi32>
+  %base = tile.splat %p : tensor<256x!ptr>
+  %at = tile.addptr %base, %column : tensor<256x!ptr>, tensor<256xi32>
+  %t = tile.load %at : tensor<256x!ptr>
+  tile.block_store %q, %t strides [1] from [0] to [256] : tensor<256xf32>
+  return
+}
