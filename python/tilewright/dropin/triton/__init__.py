@@ -7,6 +7,7 @@ private modules that clients import are files here.
 import tilewright
 from tilewright import *  # noqa: F403
 from tilewright.clients import aliases as _aliases
+from tilewright.clients import inductor as _inductor
 from tilewright.clients import missing as _missing
 from tilewright.clients import mutations as _mutations
 
@@ -27,4 +28,5 @@ def __dir__() -> list[str]:
 
 
 _aliases.install()
+_inductor.install()
 _mutations.install()
