@@ -105,6 +105,7 @@ struct Label {
   std::vector<std::pair<std::string, double>> work;
 };
 
+/// Labels this thread's next launch. Pop it afterwards, launched or not.
 void pushLabel(Label label);
 void popLabel();
 

@@ -78,7 +78,8 @@ Status Measurement::runOnGpu(GpuDriver &gpu) {
 }
 
 static const Label *findLabel(const Position &here) {
-  return here.thread.labels.empty() ? nullptr : &here.thread.labels.back();
+  const auto &labels = here.thread.labels;
+  return labels.empty() || !labels.back() ? nullptr : &*labels.back();
 }
 
 void Measurement::countWork() {
@@ -150,6 +151,8 @@ void Measurement::record() {
     if (profile->options.detail != Detail::Kernels)
       addSamples(*profile, node);
   }
+  if (label)
+    here.thread.labels.back().reset();
 }
 
 Status profiler::recordLaunch(const Kernel &kernel, const Launch &launch) {

@@ -137,7 +137,7 @@ void profiler::enterState(std::string name) {
 void profiler::exitState() { pop(&ThreadContext::states); }
 
 void profiler::pushLabel(Label label) {
-  push(&ThreadContext::labels, std::move(label));
+  push(&ThreadContext::labels, std::optional(std::move(label)));
 }
 void profiler::popLabel() { pop(&ThreadContext::labels); }
 

@@ -26,7 +26,8 @@ struct ThreadContext {
   uint64_t epoch = 0;
   std::vector<OpenScope> scopes;
   std::vector<std::string> states;
-  std::vector<Label> labels;
+  /// A launch empties the one that it takes, in case nobody pops it.
+  std::vector<std::optional<Label>> labels;
 };
 
 struct OpenProfile : Profile {

@@ -100,6 +100,14 @@ def test_a_hook_that_raises_unwinds_those_before_it():
     assert counts(finish()) == {"double": 1} and "exit 1" not in events
 
 
+def test_a_label_does_not_outlast_hooks_that_are_removed_during_its_launch():
+    remover = Hook()
+    remover.enter = lambda metadata: HookManager.unregister()
+    HookManager.register(remover, proton.start(hook="triton"))
+    launch(3, describing(lambda *_: {"name": "once"}))
+    assert counts(finish()) == {"once": 1, "double": 2}
+
+
 def test_another_partys_hook_keeps_running():
     names = []
     with triton.knobs.runtime.scope():
