@@ -7,7 +7,7 @@
 
 using namespace tilewright::runtime;
 
-static constexpr Format artifactFormat = {"\x89TWKERN\n", 2, "artifact"};
+static constexpr Format artifactFormat = {"\x89TWKERN\n", 1, "artifact"};
 
 bool Artifact::hasMagic(std::string_view bytes) {
   return bytes.starts_with(artifactFormat.magic);
@@ -21,6 +21,7 @@ std::string Artifact::serialize() const {
   for (const Parameter &parameter : parameters) {
     out.writeBytes(parameter.name);
     out.writeBytes(parameter.type.str());
+    out.writeNumber(parameter.multiple);
   }
   out.writeNumber(requiredFeatures.size());
   for (const std::string &feature : requiredFeatures)
@@ -63,7 +64,7 @@ Expected<Artifact> Artifact::deserialize(std::string_view bytes) {
     if (!type)
       return invalidInput("the artifact's parameter '", name,
                           "' has an unknown type");
-    artifact.parameters.push_back({std::move(name), *type});
+    artifact.parameters.push_back({std::move(name), *type, in->readNumber()});
   }
   for (uint64_t left = in->readCount(); left > 0; --left)
     artifact.requiredFeatures.push_back(readString());

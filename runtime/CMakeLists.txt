@@ -1,7 +1,7 @@
 # Shared, so that Python's two modules see one registry of drivers and one pool of threads.
 add_library(TilewrightRuntime SHARED
-  Artifact.cpp DiskCache.cpp Driver.cpp File.cpp Fingerprint.cpp GpuDriver.cpp HostCpu.cpp Print.cpp
-  Target.cpp Types.cpp internal/Envelope.cpp
+  Artifact.cpp Bundle.cpp BundleHeader.cpp DiskCache.cpp Driver.cpp File.cpp Fingerprint.cpp
+  GpuDriver.cpp HostCpu.cpp Print.cpp Target.cpp Types.cpp c/Runtime.cpp internal/Envelope.cpp
   cpu/Accumulator.cpp cpu/AtomicAccess.cpp
   cpu/Arena.cpp cpu/CpuDriver.cpp cpu/Execution.cpp cpu/Schedule.cpp cpu/SharedObject.cpp
   cpu/Team.cpp cpu/ThreadCount.cpp cpu/ThreadPool.cpp cpu/WaitingLaunch.cpp

@@ -20,6 +20,21 @@ Kernel::Kernel(Artifact artifact)
 Kernel::~Kernel() = default;
 Driver::~Driver() = default;
 
+/// A GPU's code relies on these promises, and would go wrong in silence.
+static Status checkMultiples(const Artifact &artifact, const Launch &launch) {
+  for (size_t index = 0; index < launch.arguments.size(); ++index) {
+    const auto &[name, type, multiple] = artifact.parameters[index];
+    // Only powers of two are of use to the compiler.
+    if (multiple > 1 &&
+        (launch.arguments[index] & ((multiple & -multiple) - 1)))
+      return invalidInput("'", artifact.name, "' was compiled for '", name,
+                          "' being ",
+                          type.isPointer() ? "aligned to " : "a multiple of ",
+                          multiple, ", and it is not");
+  }
+  return {};
+}
+
 Status Kernel::launch(const Launch &launch) const {
   size_t count = artifact.parameters.size();
   if (launch.arguments.size() != count)
@@ -39,6 +54,8 @@ Status Kernel::launch(const Launch &launch) const {
                         " programs, but is ", x, " by ", y, " by ", z);
   if (programs == 0)
     return {};
+  if (artifact.threadsPerProgram > 1)
+    TILEWRIGHT_RETURN_IF_FAILED(checkMultiples(artifact, launch));
   return profiler::isRecording && launch.isRecorded
              ? profiler::recordLaunch(*this, launch)
              : run(launch);

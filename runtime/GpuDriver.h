@@ -5,14 +5,6 @@
 
 #include "tilewright/runtime/Driver.h"
 
-/// Returns from the enclosing function if `expression` is a failed `Status`.
-#define TILEWRIGHT_RETURN_IF_FAILED(expression)                                \
-  do {                                                                         \
-    if (::tilewright::runtime::Status status_ = (expression);                  \
-        status_.failed())                                                      \
-      return status_;                                                          \
-  } while (false)
-
 namespace tilewright::runtime {
 
 /// A point in a stream, whose time the device notes as it passes.

@@ -11,6 +11,14 @@
 #include <utility>
 #include <variant>
 
+/// Returns from the enclosing function if `expression` is a failed `Status`.
+#define TILEWRIGHT_RETURN_IF_FAILED(expression)                                \
+  do {                                                                         \
+    if (::tilewright::runtime::Status status_ = (expression);                  \
+        status_.failed())                                                      \
+      return status_;                                                          \
+  } while (false)
+
 namespace tilewright::runtime {
 
 enum class ErrorKind : uint8_t {

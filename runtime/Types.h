@@ -64,6 +64,8 @@ struct ParameterType {
 struct Parameter {
   std::string name;
   ParameterType type;
+  /// What the code takes the argument, or the address, to be a multiple of.
+  uint64_t multiple = 1;
 
   bool operator==(const Parameter &) const = default;
 };

@@ -16,7 +16,7 @@ add_subdirectory(nvidia)
 add_subdirectory(amd)
 
 tilewright_library(Registration
-  SOURCES Probes.cpp Registration.cpp
+  SOURCES Probes.cpp Registration.cpp c/Compiler.cpp
   LINKS
     Tilewright::Backend
     Tilewright::Numerics

@@ -63,6 +63,10 @@ static std::optional<Manifest> parseManifest(DictionaryAttr fields) {
       return std::nullopt;
     manifest.parameters.push_back({name.str(), *type});
   }
+  if (auto multiples = fields.getAs<DenseI64ArrayAttr>("multiples"))
+    for (auto [parameter, multiple] :
+         llvm::zip(manifest.parameters, multiples.asArrayRef()))
+      parameter.multiple = multiple;
   return manifest;
 }
 
@@ -94,6 +98,10 @@ void Manifest::write(ModuleOp module) const {
   fields.set("target", builder.getStringAttr(target.str()));
   fields.set("options", builder.getArrayAttr(optionAttrs));
   fields.set("stage", builder.getStringAttr(stage));
+  auto multiples = llvm::map_to_vector(
+      parameters, [](const auto &each) { return int64_t(each.multiple); });
+  if (llvm::any_of(multiples, [](int64_t multiple) { return multiple > 1; }))
+    fields.set("multiples", builder.getDenseI64ArrayAttr(multiples));
   if (programsMayWait)
     fields.set("may_wait", builder.getUnitAttr());
   if (makesPointers)

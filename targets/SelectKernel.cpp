@@ -217,6 +217,11 @@ struct SelectKernel : targets::impl::SelectKernelPassBase<SelectKernel> {
             *parameters, manifest->parameters,
             [](const auto &a, const auto &b) { return a.type == b.type; }))
       *parameters = manifest->parameters;
+    for (auto [number, parameter] : llvm::enumerate(*parameters)) {
+      auto multiple = function->getArgAttrOfType<IntegerAttr>(
+          number, tile::divisibilityAttrName);
+      parameter.multiple = multiple ? multiple.getValue().getLimitedValue() : 1;
+    }
     manifest->kernel = function->getName();
     manifest->programsMayWait = mayWait(module);
     manifest->makesPointers = makesPointers(module);

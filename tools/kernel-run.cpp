@@ -295,23 +295,24 @@ static Status run(int argc, char **argv) {
   std::vector<std::string> keepStages;
   if (!request.profile.name.empty())
     keepStages.emplace_back(tileStageName);
-  Expected<Artifact> artifact = simulation.getArtifact(flags, keepStages);
-  if (!artifact)
-    return artifact.getError();
+  Expected<Bundle> bundle = simulation.getBundle(flags, keepStages);
+  if (!bundle)
+    return bundle.getError();
+  const Artifact &first = bundle->getArtifacts().front();
   Expected<Arguments> arguments =
-      Arguments::bind(*artifact, request.arguments, request.seed);
+      Arguments::bind(first, request.arguments, request.seed);
   if (!arguments)
     return arguments.getError();
   Expected<Plan> plan = makePlan(request, *arguments);
   if (!plan)
     return plan.getError();
-  Expected<std::unique_ptr<Kernel>> kernel = loadKernel(*artifact);
+  Expected<std::unique_ptr<Kernel>> kernel = bundle->load();
   if (!kernel)
     return kernel.getError();
 
   std::function<void()> restore =
       request.time ? arguments->takeSnapshot() : nullptr;
-  Driver &driver = **findDriver(artifact->target.kind);
+  Driver &driver = **findDriver(first.target.kind);
   Expected<Mirror> mirror = Mirror::create(driver, arguments->getLaunch(*grid));
   if (!mirror)
     return mirror.getError();

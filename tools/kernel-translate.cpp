@@ -18,6 +18,9 @@ remain are run first. Given an artifact, this extracts from it.
   Make an artifact, and run it:
     kernel-translate add.mlir -o add.twk
     kernel-run add.twk --grid=4 --arg=x.npy --arg=y.npy --arg=zeros:500 --arg=500
+  Make one for several targets, and a header that launches it from C:
+    kernel-translate add.mlir --target=cpu:x86-64-v2,cpu:x86-64-v4,cuda:sm_90 \
+      -o add.twk --header=add.h
   Read the code for another processor:
     kernel-translate add.mlir --target=cpu:aarch64 --to=asm
   Read the PTX for a GPU, or assemble it:
@@ -31,6 +34,7 @@ remain are run first. Given an artifact, this extracts from it.
 namespace {
 enum class Form : uint8_t {
   Artifact,
+  Header,
   LLVMIR,
   Assembly,
   Ptx,
@@ -75,14 +79,10 @@ static std::vector<std::string> getStages(Form form) {
 
 static runtime::Expected<std::string> render(const runtime::Artifact &artifact,
                                              Form form) {
-  if (form == Form::Artifact)
-    return artifact.serialize();
   if (form == Form::Code ||
       (form == Form::Cubin && artifact.target.kind == "cuda") ||
       (form == Form::Hsaco && artifact.target.kind == "hip"))
     return artifact.code;
-  if (form == Form::Summary)
-    return summarize(artifact);
   for (const runtime::StageText &stage : artifact.stages)
     if (is_contained(getStages(form), stage.name))
       return stage.text;
@@ -96,18 +96,37 @@ static runtime::Expected<std::string> render(const runtime::Artifact &artifact,
                                artifact.target.str(), "'");
 }
 
+static runtime::Expected<std::string> render(const runtime::Bundle &bundle,
+                                             Form form) {
+  ArrayRef<runtime::Artifact> artifacts = bundle.getArtifacts();
+  if (form == Form::Artifact)
+    return bundle.serialize();
+  if (form == Form::Header)
+    return bundle.writeHeader();
+  if (form == Form::Summary)
+    return join(map_to_vector(artifacts, summarize), "\n");
+  if (artifacts.size() > 1)
+    return runtime::invalidInput("there is code for ", artifacts.size(),
+                                 " targets; pick one with --target");
+  return render(artifacts.front(), form);
+}
+
 static Status translate(int argc, char **argv) {
   static cl::OptionCategory category("kernel-translate options");
   static tools::CompileFlags flags(category);
   static cl::opt<std::string> outputFlag(
       "o", cl::desc("Where to write; standard output by default"),
       cl::value_desc("file"), cl::init("-"), cl::cat(category));
+  static cl::opt<std::string> headerFlag(
+      "header", cl::desc("Write a C header for the kernel too"),
+      cl::value_desc("file"), cl::cat(category));
   static cl::opt<Form> formFlag(
       "to", cl::desc("What to write"), cl::init(Form::Artifact),
       cl::cat(category),
       cl::values(
           clEnumValN(Form::Artifact, "artifact",
                      "What kernel-run and the runtime load (the default)"),
+          clEnumValN(Form::Header, "header", "A C header that launches it"),
           clEnumValN(Form::LLVMIR, "llvm-ir", "Optimised LLVM IR"),
           clEnumValN(Form::Assembly, "asm", "Assembly"),
           clEnumValN(Form::Ptx, "ptx", "PTX, for cuda and sim"),
@@ -120,22 +139,25 @@ static Status translate(int argc, char **argv) {
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(
       argc, argv, (overview + tools::describeBackendOptions()).str());
-  std::string path = outputFlag;
+  std::string path = outputFlag, headerPath = headerFlag;
   Form form = formFlag;
 
-  runtime::Expected<runtime::Artifact> artifact =
-      flags.getArtifact(getStages(form));
-  if (!artifact)
-    return artifact.getError();
+  runtime::Expected<runtime::Bundle> bundle = flags.getBundle(getStages(form));
+  if (!bundle)
+    return bundle.getError();
   if (is_contained({Form::Artifact, Form::Code, Form::Cubin, Form::Hsaco},
                    form) &&
       path == "-" && sys::Process::StandardOutIsDisplayed())
     return runtime::invalidInput(
         "the output is binary: name a file with -o, pipe it into "
         "kernel-run, or choose --to=asm or --to=llvm-ir");
-  runtime::Expected<std::string> bytes = render(*artifact, form);
-  return bytes ? tools::writeOutputs({{path, std::move(*bytes)}})
-               : bytes.getError();
+  runtime::Expected<std::string> bytes = render(*bundle, form);
+  if (!bytes)
+    return bytes.getError();
+  SmallVector<tools::Output> outputs{{path, std::move(*bytes)}};
+  if (!headerPath.empty())
+    outputs.push_back({headerPath, bundle->writeHeader()});
+  return tools::writeOutputs(outputs);
 }
 
 int main(int argc, char **argv) {

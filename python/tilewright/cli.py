@@ -1,12 +1,20 @@
 """The `tilewright` command."""
 
 import argparse
+import importlib
 import os
 import sys
 from typing import NoReturn
 
 from . import __version__
 from .clients.activation import pass_to_children
+
+# The module whose `main` does each, and what that is.
+_COMMANDS = {
+    "view": (".profiler.viewer", "print a profile, or draw it on a page"),
+    "compile": (".commands.compile", "compile a kernel ahead of time, for C"),
+    "info": (".commands.info", "show the targets and drivers that were found"),
+}
 
 _RUN_HELP = """\
 usage: tilewright run [--target TARGET] (SCRIPT | -m MODULE | -c CODE) [ARGS...]
@@ -47,10 +55,10 @@ def main() -> None:
         run(sys.argv[2:])
     if sys.argv[1:2] == ["profile"]:
         run(["-m", "tilewright.profiler.proton", *sys.argv[2:]])
-    if sys.argv[1:2] == ["view"]:
-        from .profiler import viewer
-
-        return viewer.main(sys.argv[2:])
+    if sys.argv[1:] and sys.argv[1] in _COMMANDS:
+        module = importlib.import_module(_COMMANDS[sys.argv[1]][0], __package__)
+        module.main(sys.argv[2:])
+        return
     parser = argparse.ArgumentParser(
         prog="tilewright", description="A compiler for kernels written in the Triton language."
     )
@@ -58,5 +66,6 @@ def main() -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     commands.add_parser("run", help="run Python so that `import triton` is Tilewright")
     commands.add_parser("profile", help="run a script so, and record its kernels")
-    commands.add_parser("view", help="print a profile, or draw it on a page")
+    for name, (_, summary) in _COMMANDS.items():
+        commands.add_parser(name, help=summary)
     parser.parse_args()

@@ -66,7 +66,7 @@ TEST(Target, OnlyTheHostsIdentityDescribesThisMachine) {
 static Artifact getExample() {
   return {"größe",
           {"cpu", "x86-64-v3"},
-          {{"p", {ElementType::BF16, 2}}, {"n", {ElementType::I1}}},
+          {{"p", {ElementType::BF16, 2}, 16}, {"n", {ElementType::I1}}},
           {"x86_64", "avx2"},
           4096,
           128,

@@ -41,18 +41,19 @@ static Status addParameters(Artifact &artifact, StringRef signature,
   return {};
 }
 
-Expected<Artifact>
-SimulationFlags::getArtifact(const CompileFlags &flags,
-                             std::vector<std::string> keepStages) const {
+Expected<Bundle>
+SimulationFlags::getBundle(const CompileFlags &flags,
+                           std::vector<std::string> keepStages) const {
   if (!signature.getNumOccurrences()) {
     if (threads.getNumOccurrences() || shared.getNumOccurrences())
       return invalidInput("--block and --shared need --signature");
-    return flags.getArtifact(std::move(keepStages));
+    return flags.getBundle(std::move(keepStages));
   }
-  if (!StringRef(flags.target).starts_with("sim:") || !flags.options.empty())
+  if (flags.targets.size() != 1 || !flags.targets[0].starts_with("sim:") ||
+      !flags.options.empty())
     return invalidInput("--signature needs a --target such as sim:sm_80, and "
                         "takes no --option");
-  Expected<Target> target = Target::parse(flags.target.getValue());
+  Expected<Target> target = Target::parse(flags.targets[0]);
   if (!target)
     return target.getError();
   auto input = readInput(flags.input);
@@ -72,5 +73,5 @@ SimulationFlags::getArtifact(const CompileFlags &flags,
   Status status = addParameters(artifact, signature, program.getParameters());
   if (status.failed())
     return status.at("--signature");
-  return artifact;
+  return Bundle::create({std::move(artifact)});
 }

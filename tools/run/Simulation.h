@@ -3,7 +3,6 @@
 #ifndef TILEWRIGHT_TOOLS_RUN_SIMULATION_H
 #define TILEWRIGHT_TOOLS_RUN_SIMULATION_H
 
-#include "tilewright/runtime/Artifact.h"
 #include "tilewright/tools/support/Input.h"
 
 namespace tilewright::tools {
@@ -13,9 +12,9 @@ struct SimulationFlags {
   explicit SimulationFlags(llvm::cl::OptionCategory &category);
 
   /// With `--signature`, wraps the input. Otherwise compiles it as usual.
-  runtime::Expected<runtime::Artifact>
-  getArtifact(const CompileFlags &flags,
-              std::vector<std::string> keepStages) const;
+  runtime::Expected<runtime::Bundle>
+  getBundle(const CompileFlags &flags,
+            std::vector<std::string> keepStages) const;
 
   llvm::cl::opt<std::string> signature;
   llvm::cl::opt<uint32_t> threads, shared;

@@ -18,6 +18,7 @@ using namespace tilewright;
 using namespace tilewright::tools;
 using llvm::MemoryBuffer;
 using runtime::Artifact;
+using runtime::Bundle;
 using runtime::Expected;
 using runtime::invalidInput;
 using runtime::Status;
@@ -41,7 +42,7 @@ tools::readInput(const std::string &path) {
 
 Status tools::checkIsText(const MemoryBuffer &input) {
   std::string name = input.getBufferIdentifier().str();
-  if (Artifact::hasMagic(input.getBuffer()))
+  if (Bundle::hasMagic(input.getBuffer()))
     return invalidInput(name, ": expected IR, but this is a compiled artifact");
   if (isBytecode(input.getMemBufferRef()))
     return invalidInput(name,
@@ -79,13 +80,14 @@ void tools::nameParameters(ModuleOp module, const MemoryBuffer &source) {
 CompileFlags::CompileFlags(cl::OptionCategory &category)
     : input(cl::Positional, cl::desc("[input file, or - for standard input]"),
             cl::init("-"), cl::cat(category)),
-      target("target", cl::value_desc("name"), cl::cat(category),
-             cl::desc("cpu, cpu:x86-64-v3, ref, cuda:sm_90, sim:sm_80, ...\n"
-                      "The default is the one that the input records,\n"
-                      "else $TILEWRIGHT_TARGET, else cpu")),
       kernel(
           "kernel", cl::value_desc("name"), cl::cat(category),
           cl::desc("Which public function to compile, if there are several")),
+      targets("target", cl::value_desc("name,..."), cl::CommaSeparated,
+              cl::cat(category),
+              cl::desc("cpu, cpu:x86-64-v3, ref, cuda:sm_90, sim:sm_80, ...\n"
+                       "The default is the one that the input records,\n"
+                       "else $TILEWRIGHT_TARGET, else cpu")),
       options("option", cl::value_desc("name=value"), cl::cat(category),
               cl::desc("Set one of the back end's options")) {}
 
@@ -103,24 +105,70 @@ static std::string findArchitecture(const runtime::Target &target) {
 }
 
 /// An artifact is past the point where flags could change it.
-static Expected<Artifact> readArtifact(const MemoryBuffer &input,
-                                       const CompileFlags &flags) {
+static Expected<Bundle> readBundle(const MemoryBuffer &input,
+                                   const CompileFlags &flags) {
   std::string name = input.getBufferIdentifier().str();
-  Expected<Artifact> artifact = Artifact::deserialize(input.getBuffer());
-  if (!artifact)
-    return artifact.getError().at(name);
-  if (!flags.options.empty() ||
-      (!flags.kernel.empty() && flags.kernel != artifact->name) ||
-      (!flags.target.empty() && flags.target != artifact->target.str()))
-    return invalidInput(
-        name, ": this is '", artifact->name, "', already compiled for '",
-        artifact->target.str(),
-        "', so --target, --kernel and --option cannot change it");
-  return artifact;
+  Expected<Bundle> bundle = Bundle::deserialize(input.getBuffer());
+  if (!bundle)
+    return bundle.getError().at(name);
+  ArrayRef<Artifact> all = bundle->getArtifacts();
+  bool asksForOther = !flags.options.empty() ||
+                      (!flags.kernel.empty() && flags.kernel != all[0].name);
+  std::vector<Artifact> picked;
+  for (const std::string &target : flags.targets) {
+    size_t before = picked.size();
+    llvm::copy_if(all, std::back_inserter(picked), [&](const Artifact &each) {
+      return target == each.target.str() || target == each.target.kind;
+    });
+    asksForOther |= picked.size() == before;
+  }
+  if (!asksForOther)
+    return picked.empty() ? bundle : Bundle::create(std::move(picked));
+  auto targets = llvm::map_range(
+      all, [](const Artifact &each) { return each.target.str(); });
+  return invalidInput(name, ": this is '", all[0].name,
+                      "', already compiled for '", llvm::join(targets, ","),
+                      "', so --target, --kernel and --option cannot change it");
 }
 
-Expected<Artifact>
-CompileFlags::getArtifact(std::vector<std::string> keepStages) const {
+/// With several targets, each takes the options that it has. One that none has
+/// stays, to be refused.
+static BackendOptions selectOptions(BackendOptions options,
+                                    const runtime::Target &target,
+                                    ArrayRef<runtime::Target> all) {
+  std::erase_if(options, [&](const auto &option) {
+    auto takes = [&](const runtime::Target &each) {
+      Expected<Backend *> backend = findBackend(each.kind);
+      return backend && llvm::any_of((*backend)->getOptions(), [&](auto &own) {
+               return own.name == option.first;
+             });
+    };
+    return !takes(target) && llvm::any_of(all, takes);
+  });
+  return options;
+}
+
+static Expected<std::vector<runtime::Target>>
+chooseTargets(std::vector<std::string> names, const Manifest &manifest) {
+  if (names.empty()) {
+    std::string preset = getEnvironment("TILEWRIGHT_TARGET");
+    bool usesPreset = manifest.kernel.empty() && !preset.empty();
+    names.push_back(usesPreset ? preset : manifest.target.str());
+  }
+  std::vector<runtime::Target> targets;
+  for (const std::string &name : names) {
+    Expected<runtime::Target> target = runtime::Target::parse(name);
+    if (!target)
+      return target.getError();
+    if (target->architecture.empty())
+      target->architecture = findArchitecture(*target);
+    targets.push_back(*target);
+  }
+  return targets;
+}
+
+Expected<Bundle>
+CompileFlags::getBundle(std::vector<std::string> keepStages) const {
   Expected<std::unique_ptr<MemoryBuffer>> buffer = readInput(input);
   if (!buffer)
     return buffer.getError();
@@ -128,8 +176,8 @@ CompileFlags::getArtifact(std::vector<std::string> keepStages) const {
   if (source.getBufferSize() == 0)
     return invalidInput(source.getBufferIdentifier().str(),
                         ": the input is empty");
-  if (Artifact::hasMagic(source.getBuffer()))
-    return readArtifact(source, *this);
+  if (Bundle::hasMagic(source.getBuffer()))
+    return readBundle(source, *this);
   if (Status status = checkIsText(source); status.failed())
     return status;
 
@@ -147,19 +195,22 @@ CompileFlags::getArtifact(std::vector<std::string> keepStages) const {
     return Status(runtime::ErrorKind::Compilation, "");
   nameParameters(*module, source);
 
-  std::string targetName = target;
-  if (targetName.empty() && manifest->kernel.empty())
-    targetName = getEnvironment("TILEWRIGHT_TARGET");
-  Expected<runtime::Target> chosen = targetName.empty()
-                                         ? manifest->target
-                                         : runtime::Target::parse(targetName);
+  auto chosen = chooseTargets({targets.begin(), targets.end()}, *manifest);
   if (!chosen)
     return chosen.getError();
-  if (chosen->architecture.empty())
-    chosen->architecture = findArchitecture(*chosen);
-  return compile(*module, *chosen,
-                 {kernel, parseOptions(options), std::move(keepStages),
-                  getEnvironment("TILEWRIGHT_DUMP_DIR")});
+  const CompileOptions common{kernel, parseOptions(options),
+                              std::move(keepStages),
+                              getEnvironment("TILEWRIGHT_DUMP_DIR")};
+  std::vector<Artifact> artifacts;
+  for (const runtime::Target &target : *chosen) {
+    CompileOptions own = common;
+    own.backendOptions = selectOptions(common.backendOptions, target, *chosen);
+    Expected<Artifact> artifact = compile(*module, target, own);
+    if (!artifact)
+      return artifact.getError();
+    artifacts.push_back(std::move(*artifact));
+  }
+  return Bundle::create(std::move(artifacts));
 }
 
 std::string tools::describeBackendOptions() {

@@ -3,6 +3,7 @@
 #ifndef TILEWRIGHT_TOOLS_SUPPORT_INPUT_H
 #define TILEWRIGHT_TOOLS_SUPPORT_INPUT_H
 
+#include "tilewright/runtime/Bundle.h"
 #include "tilewright/targets/Compile.h"
 
 #include "llvm/Support/CommandLine.h"
@@ -25,13 +26,14 @@ void nameParameters(mlir::ModuleOp module, const llvm::MemoryBuffer &source);
 struct CompileFlags {
   explicit CompileFlags(llvm::cl::OptionCategory &category);
 
-  /// Compiles the input file, or if it is an artifact, just reads it. Linking
-  /// resets every `cl::opt` in the process, so read the other flags first.
-  runtime::Expected<runtime::Artifact>
-  getArtifact(std::vector<std::string> keepStages = {}) const;
+  /// Compiles the input file for each target, or if it is an artifact, picks
+  /// those out of it. Linking resets every `cl::opt` in the process, so read
+  /// the other flags first.
+  runtime::Expected<runtime::Bundle>
+  getBundle(std::vector<std::string> keepStages = {}) const;
 
-  llvm::cl::opt<std::string> input, target, kernel;
-  llvm::cl::list<std::string> options;
+  llvm::cl::opt<std::string> input, kernel;
+  llvm::cl::list<std::string> targets, options;
 };
 
 /// Lists each back end's options, for `--help`.

@@ -1,8 +1,10 @@
 //===- Devices.cpp - Asking about devices, and timing on them -------------===//
 
 #include "tilewright/python/bindings/runtime/Launch.h"
+#include "tilewright/runtime/File.h"
 #include "tilewright/runtime/GpuDriver.h"
 #include "tilewright/runtime/cuda/Toolkit.h"
+#include "tilewright/runtime/hip/DeviceLibraries.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
@@ -62,6 +64,11 @@ void bindDevices(nb::module_ &module) {
   module.def("find_cuda_program", [](const std::string &name) {
     return unwrap(cuda::findProgram(name));
   });
+  module.def("find_libdevice", [] { return unwrap(cuda::findLibdevice()); });
+  module.def("find_rocm_library", [](const std::string &name) {
+    return unwrap(hip::findDeviceLibrary(name));
+  });
+  module.def("library_directory", getLibraryDirectory);
   module.def("find_residence", findResidence);
   module.def("has_device", [](std::string_view kind) {
     return unwrap(findDriver(kind))->isActive();

@@ -1,7 +1,9 @@
 //===- Module.cpp - The tilewright._runtime module ------------------------===//
 
 #include "tilewright/python/bindings/runtime/Launch.h"
+#include "tilewright/runtime/Bundle.h"
 #include "tilewright/runtime/DiskCache.h"
+#include "tilewright/runtime/File.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -34,7 +36,7 @@ static void bindArtifact(nb::module_ &module) {
       .def_prop_ro("parameters",
                    [](const Artifact &self) {
                      nb::list parameters;
-                     for (const auto &[name, type] : self.parameters)
+                     for (const auto &[name, type, multiple] : self.parameters)
                        parameters.append(nb::make_tuple(name, type.str()));
                      return parameters;
                    })
@@ -44,6 +46,16 @@ static void bindArtifact(nb::module_ &module) {
           stages[stage.name.c_str()] = stage.text;
         return stages;
       });
+  module.def("bundle", [](const nb::list &images) {
+    std::vector<Artifact> artifacts;
+    for (nb::handle image : images) {
+      artifacts.push_back(
+          unwrap(Artifact::deserialize(viewBytes(nb::cast<nb::bytes>(image)))));
+      artifacts.back().stages.clear();
+    }
+    Bundle bundle = unwrap(Bundle::create(std::move(artifacts)));
+    return nb::make_tuple(copyBytes(bundle.serialize()), bundle.writeHeader());
+  });
 }
 
 static void bindDiskCache(nb::module_ &module) {
@@ -99,6 +111,16 @@ NB_MODULE(_runtime, module) {
       "element_type"_a, "constant_key"_a, "buffer_extent"_a, "make_error"_a,
       "find_queue"_a, "constant_types"_a);
 
+  module.def("replace_files", [](const nb::dict &contents) {
+    std::vector<PendingFile> files;
+    for (auto [path, bytes] : contents)
+      files.push_back(unwrap(
+          PendingFile::create(std::string(viewBytes(nb::cast<nb::bytes>(path))),
+                              viewBytes(nb::cast<nb::bytes>(bytes)))));
+    for (PendingFile &file : files)
+      if (Status status = file.commit(); status.failed())
+        fail(status);
+  });
   bindArtifact(module);
   bindDiskCache(module);
   bindDevices(module);

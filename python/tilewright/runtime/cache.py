@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .. import _runtime, knobs
+from .._files import replace_files
 
 __all__ = ["CacheManager", "FileCacheManager", "get_cache_manager", "knobs", "triton_key"]
 
@@ -83,9 +84,7 @@ class FileCacheManager:
     def put(self, data: object, filename: str, binary: bool = True) -> str:
         """Writes a file so that readers see all of it or none, and returns its path."""
         path = self._make_path(filename)
-        draft = Path(f"{path}.{os.urandom(8).hex()}.tmp")
-        draft.write_bytes(data if isinstance(data, bytes) else str(data).encode())
-        draft.replace(path)
+        replace_files({path: data if isinstance(data, bytes) else str(data).encode()})
         return path
 
     def get_group(self, filename: str) -> dict[str, str] | None:

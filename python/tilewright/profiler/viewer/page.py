@@ -6,6 +6,7 @@ from html import escape
 from pathlib import Path
 from string import Template
 
+from ..._files import replace_files
 from .columns import make_column
 from .limits import Limit, find_ceilings
 from .roofline import Point, draw_roofline
@@ -110,13 +111,7 @@ def draw_page(
 
 
 def save_page(path: FilePath, page: str) -> None:
-    """Readers see the old file or the new, never a part."""
-    temporary = Path(os.path.dirname(path), f".{os.getpid()}.partial")
     try:
-        try:
-            temporary.write_text(page, "utf-8")
-            temporary.replace(path)
-        finally:
-            temporary.unlink(missing_ok=True)
+        replace_files({os.fspath(path): page.encode()})
     except OSError as error:
-        raise ProfileError(f"cannot write {os.fspath(path)!r}: {error.strerror}") from None
+        raise ProfileError(str(error)) from None

@@ -1,0 +1,1 @@
+"""The subcommands of `tilewright` that have no other home."""
