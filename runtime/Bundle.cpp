@@ -85,7 +85,7 @@ Expected<std::unique_ptr<Kernel>> Bundle::load(std::string_view target,
       candidates.push_back(&artifact);
     names += (names.empty() ? "" : ", ") + artifact.target.str();
   }
-  std::ranges::stable_sort(candidates, std::greater(), getRank);
+  std::ranges::sort(candidates, std::greater(), getRank);
 
   Status refusal =
       makeError(ErrorKind::Unsupported, "'", artifacts.front().name,
