@@ -84,6 +84,13 @@ struct CallMathLibrary : numerics::impl::CallMathLibraryBase<CallMathLibrary> {
     if (machine.amdgcn && x.getWidth() == 32 &&
         isa<math::ExpOp, math::Exp2Op, math::LogOp, math::Log2Op>(op))
       return std::nullopt;
+    bool takesOrder = function == "jn" || function == "yn";
+    if (machine.amdgcn && takesOrder) {
+      emitError(op->getLoc())
+          << "AMD's math library has no '" << function << "'";
+      signalPassFailure();
+      return std::nullopt;
+    }
     std::string name = (function + (x.getWidth() == 32 ? "f" : "")).str();
     if (machine.nvptx)
       name = "__nv_" + name;
@@ -103,7 +110,7 @@ struct CallMathLibrary : numerics::impl::CallMathLibraryBase<CallMathLibrary> {
       });
     }
     return mapLanes(operands, [&](ArrayRef<Expr> lanes) {
-      if (function != "jn" && function != "yn")
+      if (!takesOrder)
         return call(name, lanes);
       Expr order =
           lanes[0].convert<arith::FPToSIOp>(x.getBuilder().getI32Type());

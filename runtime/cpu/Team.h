@@ -19,7 +19,6 @@ public:
   static Team get();
 
   unsigned getSize() const { return size; }
-  bool usesOpenMP() const { return openMP != nullptr; }
 
   /// Runs `job` on at most `threads` of the team, and waits for them.
   void run(Job &job, unsigned threads) const;

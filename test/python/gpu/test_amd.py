@@ -132,3 +132,12 @@ def test_a_conversion_larger_than_shared_memory_takes_turns(arch, dtype, warps):
     compiled = transpose[(1,)](x, out, 128, num_warps=warps)
     assert compiled.metadata.shared <= 32768
     np.testing.assert_array_equal(out, x.reshape(128, 128).T.ravel())
+
+
+def test_a_function_that_the_library_lacks_is_named_with_its_line(arch):
+    @tilewright.jit
+    def kernel(x):
+        tl.store(x, libdevice.jn(2, tl.load(x)))
+
+    with pytest.raises(Exception, match=r"(?s)test_amd.py:\d+.*math library has no 'jn'"):
+        kernel[(1,)](np.ones(1, np.float32))
