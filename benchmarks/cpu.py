@@ -25,8 +25,8 @@ sys.path.insert(0, str(Path(__file__).parent / "corpus"))
 from chart import draw_ratios
 
 from bench import measure, race
-from kernels import CASES
-from kernels.case import Case
+from cases import CASES
+from cases.case import Case
 
 PRODUCT_SHAPES = [(128,) * 3, (1000,) * 3, (4096,) * 3, (16, 4096, 4096)]
 PRODUCT_TYPES = {torch.bfloat16: tl.bfloat16, torch.int8: tl.int8, torch.float16: tl.float16}

@@ -23,8 +23,8 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
 sys.path.insert(0, str(Path(__file__).parent / "corpus"))
+from cases import CASES
 from check import error
-from kernels import CASES
 
 ROOT = Path(__file__).parent.parent
 IS_UPSTREAM = "tilewright" not in sys.modules

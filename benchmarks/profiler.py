@@ -110,7 +110,7 @@ def compare_times(job, **settings):
 
 
 def accuracy():
-    from kernels import attention, matmul
+    from cases import attention, matmul
 
     print("kernel           recorded, ms   same calls   unprofiled      sampled   flops/2MNK")
     for case in (*matmul.CASES, *attention.CASES):

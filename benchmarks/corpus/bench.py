@@ -16,9 +16,9 @@ from collections.abc import Callable
 import torch
 from torch._inductor.cpu_vec_isa import pick_vec_isa
 
+from cases import CASES
+from cases.case import Case
 from check import error
-from kernels import CASES
-from kernels.case import Case
 
 Job = Callable[[], object]
 ROUNDS, SLICE_SECONDS = 5, 0.05

@@ -8,8 +8,8 @@ import sys
 
 import torch
 
-from kernels import CASES
-from kernels.case import Case
+from cases import CASES
+from cases.case import Case
 
 
 def error(case: Case, inputs: tuple[torch.Tensor, ...], got: torch.Tensor) -> float:

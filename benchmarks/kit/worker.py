@@ -16,9 +16,9 @@ from typing import Any
 import torch
 import triton
 
+from cases import CASES
+from cases.case import Case
 from check import error, failures
-from kernels import CASES
-from kernels.case import Case
 
 # Enough to fill an H100, and far more than its cache holds.
 SIZES = {

@@ -2,8 +2,8 @@
 
 import pytest
 
+from cases import CASES
 from check import failures
-from kernels import CASES
 
 
 @pytest.mark.parametrize("name", CASES)

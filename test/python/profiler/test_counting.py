@@ -10,7 +10,7 @@ import triton.language as tl
 import triton.profiler as proton
 from profiles import double, finish, launch
 
-from kernels import matmul
+from cases import matmul
 
 
 def count(job):

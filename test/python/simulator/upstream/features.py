@@ -15,8 +15,8 @@ import triton.language as tl
 from triton.language.extra import libdevice
 from triton.tools.tensor_descriptor import TensorDescriptor
 
+from cases import CASES
 from check import error
-from kernels import CASES
 from tilewright import simulator
 
 ARCH = sys.argv[1]

@@ -12,7 +12,7 @@ import sys
 import simulated_gpu
 import torch
 
-from kernels import CASES
+from cases import CASES
 from tilewright import simulator
 
 GUARD = re.compile(r"\s*(bar\.(warp\.)?sync|cp\.async\.wait_group|wgmma\.wait_group)")
