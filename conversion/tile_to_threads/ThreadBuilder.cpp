@@ -274,6 +274,13 @@ Value ThreadBuilder::packWord(ValueRange elements) {
       }))
     return origin;
 
+  // Nothing folds the packing, and an emitter may look for this constant.
+  if (llvm::all_of(elements, [](Value part) {
+        return matchPattern(part, m_Zero()) ||
+               matchPattern(part, m_PosZeroFloat());
+      }))
+    return zero(word);
+
   // Two floats are rounded and packed by one instruction.
   Values wide;
   for (Value part : elements)
