@@ -1,7 +1,7 @@
 //===- CallMathLibrary.cpp - Call libmvec and libm ------------------------===//
 
 #include "tilewright/conversion/numerics/Passes.h"
-#include "tilewright/conversion/numerics/internal/Machine.h"
+#include "tilewright/conversion/numerics/internal/Elementary.h"
 #include "tilewright/dialects/tile/TileOps.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -84,6 +84,9 @@ struct CallMathLibrary : numerics::impl::CallMathLibraryBase<CallMathLibrary> {
     if (machine.amdgcn && x.getWidth() == 32 &&
         isa<math::ExpOp, math::Exp2Op, math::LogOp, math::Log2Op>(op))
       return std::nullopt;
+    // ocml's has two branches, and most waves would take both.
+    if (machine.amdgcn && x.getWidth() == 32 && isa<math::ErfOp>(op))
+      return emitErf(machine, x);
     bool takesOrder = function == "jn" || function == "yn";
     if (machine.amdgcn && takesOrder) {
       emitError(op->getLoc())

@@ -23,7 +23,7 @@ Machine::Machine(ArrayRef<std::string> features) {
   nvptxFloat8 = has("nvptx-float8");
   amdgcn = has("amdgcn");
   convertsHalves = f16c || neon || nvptx || amdgcn;
-  fma = avx512f || neon || has("fma");
+  fma = avx512f || neon || amdgcn || has("fma");
 }
 
 Expr Machine::mulAdd(const Expr &a, const Operand &b, const Operand &c) const {

@@ -1,5 +1,7 @@
 """Values through each form that is AMD's own, in the simulator."""
 
+import math
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -118,6 +120,19 @@ def test_math_keeps_the_whole_range(arch):
     wide = x.astype(float)
     want = [wide**0.5, wide**-0.5, wide / wide[[1, 0, 3, 2]], np.hypot(wide, np.sin(wide))]
     np.testing.assert_allclose(out, want, rtol=1e-6, atol=2e-45)
+
+
+def test_erf_meets_its_bound(arch):
+    @tilewright.jit
+    def kernel(x):
+        i = tl.arange(0, 4096)
+        tl.store(x + i, tl.erf(tl.load(x + i)))
+
+    x = np.float32([*np.linspace(-5, 5, 4090), 1e-41, -1e-20, 3e38, -np.inf, -0.0, np.nan])
+    want = np.float32([math.erf(each) for each in x])
+    kernel[(1,)](x)
+    np.testing.assert_array_max_ulp(x[:-1], want[:-1], 8)
+    assert np.signbit(x[-2]) and np.isnan(x[-1])
 
 
 def test_too_much_shared_memory(arch):
