@@ -90,6 +90,8 @@ def _profiled_phase(name: str) -> Iterator[None]:
 class Autotuner(KernelInterface[Any]):
     """Launches a kernel with the config that was fastest for such arguments. See `autotune`."""
 
+    __getitem__ = _runtime.getitem_method
+
     def __init__(
         self,
         fn: Any,

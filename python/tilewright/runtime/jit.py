@@ -79,7 +79,9 @@ class KernelParam:
 class KernelInterface(Generic[T]):
     """Anything that is launched as `kernel[grid](*args)`. A subclass supplies `run`."""
 
-    __getitem__ = _runtime.getitem_method
+    def __getitem__(self, grid: Any) -> Callable[..., Any]:
+        # In Python, so that `torch.compile` can follow a wrapper to the kernel within.
+        return lambda *args, **kwargs: self.run(*args, grid=grid, warmup=False, **kwargs)
 
     def run(self, *args: Any, grid: Any, warmup: bool, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} does not define `run`")
@@ -93,6 +95,7 @@ class JITFunction(SourceFunction, JITCallable, KernelInterface[T]):
     """A kernel, or a function that kernels call. Each variant compiles at its first launch."""
 
     run = _runtime.run_method
+    __getitem__ = _runtime.getitem_method
 
     def __init__(
         self,

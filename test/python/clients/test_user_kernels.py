@@ -149,6 +149,25 @@ def test_an_input_that_is_written(compile_with_us):
     assert x.tolist() == [0, 3, 6, 9, 12]
 
 
+def test_heuristics_around_a_kernel_break_no_graph(compile_with_us):
+    kernel = triton.heuristics({"BLOCK": lambda args: triton.next_power_of_2(args["n"])})
+    whole = kernel(multiply_into)
+
+    def function(x):
+        whole[(1,)](x, x, out := torch.empty_like(x), x.numel())
+        return out + 1
+
+    torch.testing.assert_close(compile_with_us(function)(x := torch.randn(37)), x * x + 1)
+
+
+def test_beside_the_default_back_end():
+    def function(x):
+        multiply_into[(1,)](x, x, out := torch.empty_like(x), 5, 8)
+        return out
+
+    assert torch.compile(function, fullgraph=True)(torch.arange(5.0)).tolist() == [0, 1, 4, 9, 16]
+
+
 @torch.library.triton_op("tilewright_test::multiply", mutates_args=())
 def multiply(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     x, y, out = x.contiguous(), y.contiguous(), x.new_empty(x.shape)
