@@ -7,6 +7,7 @@ An operator counts only if a kernel of ours ran: Inductor hands many to ATen as 
 
 import argparse
 import collections
+import copy
 import enum
 import sys
 import warnings
@@ -21,25 +22,29 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 # What PyTorch's own test of Inductor allows. Other types get those of `assert_close`.
 FLOAT32_TOLERANCES = {"atol": 1.5e-5, "rtol": 1.3e-5}
 SAMPLES_IN_A_GRAPH = 8
-OPTIONS = {"cpu_backend": "triton", "fallback_random": True, "compile_threads": 1}
+OPTIONS = {"fallback_random": True, "compile_threads": 1}
 
 
 class Outcome(enum.Enum):
     MATCHES = "match eager"
     DIFFERS = "differ from eager"
     FAILS = "do not compile or run"
+    BOTH_FAIL = "differ or fail with Inductor's C++ back end too"
     NO_KERNEL = "launch no kernel"
-    NOT_COMPARABLE = "have no samples of this type, or no defined result"
+    NOT_COMPARABLE = "have no defined result in eager, on a CPU and for this type"
 
 
-def choose_samples(op: Any, settings: argparse.Namespace) -> list[Any]:
+def list_samples(op: Any, settings: argparse.Namespace) -> list[Any]:
     if op.has_nondeterministic_output or settings.dtype not in op.supported_dtypes("cpu"):
         return []
     if settings.backward and settings.dtype not in op.supported_backward_dtypes("cpu"):
         return []
     torch.manual_seed(0)
-    samples = list(op.sample_inputs("cpu", settings.dtype, requires_grad=settings.backward))
-    count = min(settings.samples or len(samples), len(samples))
+    return list(op.sample_inputs("cpu", settings.dtype, requires_grad=settings.backward))
+
+
+def thin_out(samples: list[Any], most: int | None) -> list[Any]:
+    count = min(most or len(samples), len(samples))
     # From the last backwards, since the first are often the trivial ones.
     return [samples[-1 - index * len(samples) // count] for index in range(count)]
 
@@ -47,12 +52,13 @@ def choose_samples(op: Any, settings: argparse.Namespace) -> list[Any]:
 def evaluate(function: Any, samples: Sequence[Any], backward: bool, widen: bool = False) -> Any:
     """The results for fresh copies of the samples, and then the gradients."""
 
-    def copy(tensor: torch.Tensor) -> torch.Tensor:
+    def renew(tensor: torch.Tensor) -> torch.Tensor:
         is_narrow = tensor.is_floating_point() and tensor.itemsize < 4
-        copied = tensor.detach().float() if widen and is_narrow else tensor.detach().clone()
+        # Unlike `clone`, a deep copy keeps strides and the rest of the storage.
+        copied = tensor.detach().float() if widen and is_narrow else copy.deepcopy(tensor.detach())
         return copied.requires_grad_(tensor.requires_grad)
 
-    calls = tree_map_only(torch.Tensor, copy, [((s.input, *s.args), s.kwargs) for s in samples])
+    calls = tree_map_only(torch.Tensor, renew, [((s.input, *s.args), s.kwargs) for s in samples])
     torch.manual_seed(0)
     results = tree_leaves(function(calls))
     outputs = [each for each in results if getattr(each, "requires_grad", False)]
@@ -64,15 +70,17 @@ def evaluate(function: Any, samples: Sequence[Any], backward: bool, widen: bool 
     return results
 
 
-def compare(op: Any, samples: Sequence[Any], settings: argparse.Namespace) -> None:
+def apply_to_each(op: Any) -> Any:
     call = op.get_op()
+    return lambda calls: [call(*args, **kwargs) for args, kwargs in calls]
 
-    def function(calls: Any) -> list[Any]:
-        return [call(*args, **kwargs) for args, kwargs in calls]
 
+def compare(op: Any, samples: Sequence[Any], settings: argparse.Namespace, backend: str) -> None:
+    function = apply_to_each(op)
     expected = evaluate(function, samples, settings.backward)
     torch.compiler.reset()
-    compiled = torch.compile(function, options=OPTIONS, dynamic=settings.dynamic)
+    options = OPTIONS | {"cpu_backend": backend}
+    compiled = torch.compile(function, options=options, dynamic=settings.dynamic)
     found = evaluate(compiled, samples, settings.backward)
     tolerances = FLOAT32_TOLERANCES if settings.dtype == torch.float32 else {}
     try:
@@ -89,24 +97,31 @@ def compare(op: Any, samples: Sequence[Any], settings: argparse.Namespace) -> No
         torch.testing.assert_close(found, rounded, equal_nan=True)
 
 
-def check(op: Any, settings: argparse.Namespace) -> tuple[Outcome, int, str]:
-    """Returns the outcome, the number of samples that matched, and the reason for a failure."""
-    samples = choose_samples(op, settings)
+def check(op: Any, samples: list[Any], settings: argparse.Namespace) -> tuple[Outcome, str]:
+    """Returns the outcome, and the reason for a failure."""
+    try:
+        evaluate(apply_to_each(op), samples, settings.backward)
+    except Exception:
+        samples = []
     if not samples:
-        return Outcome.NOT_COMPARABLE, 0, ""
+        return Outcome.NOT_COMPARABLE, ""
     launches: list[object] = []
     triton.knobs.runtime.launch_enter_hook.add(launches.append)
     try:
         for start in range(0, len(samples), SAMPLES_IN_A_GRAPH):
-            compare(op, samples[start : start + SAMPLES_IN_A_GRAPH], settings)
+            compare(op, batch := samples[start : start + SAMPLES_IN_A_GRAPH], settings, "triton")
             if not launches:
-                return Outcome.NO_KERNEL, 0, ""
+                return Outcome.NO_KERNEL, ""
     except Exception as error:
         reason = " ".join(f"{type(error).__name__}: {error}".split())[:400]
-        return Outcome.DIFFERS if isinstance(error, AssertionError) else Outcome.FAILS, 0, reason
+        try:
+            compare(op, batch, settings, "cpp")
+        except Exception:
+            return Outcome.BOTH_FAIL, reason
+        return Outcome.DIFFERS if isinstance(error, AssertionError) else Outcome.FAILS, reason
     finally:
         triton.knobs.runtime.launch_enter_hook.remove(launches.append)
-    return Outcome.MATCHES, len(samples), ""
+    return Outcome.MATCHES, ""
 
 
 def main(arguments: Sequence[str] | None = None) -> collections.Counter[Outcome]:
@@ -122,15 +137,20 @@ def main(arguments: Sequence[str] | None = None) -> collections.Counter[Outcome]
         parser.error(f"the database has no {', '.join(sorted(unknown))}")
 
     tally: collections.Counter[Outcome] = collections.Counter()
-    total = 0
+    matched = complete = 0
     for name in settings.names or by_name:
-        outcome, samples, reason = check(by_name[name], settings)
+        every = list_samples(by_name[name], settings)
+        samples = thin_out(every, settings.samples)
+        outcome, detail = check(by_name[name], samples, settings)
         tally[outcome] += 1
-        total += samples
-        print(f"{name:<48}{outcome.name:<16}{reason or samples or ''}".rstrip(), flush=True)
-    print(f"\n{tally.total()} operators tried, and {total} samples matched")
+        if outcome is Outcome.MATCHES:
+            matched, complete = matched + len(samples), complete + (len(samples) == len(every))
+            detail = f"{len(samples)} of {len(every)} samples"
+        print(f"{name:<48}{outcome.name:<16}{detail}".rstrip(), flush=True)
+    print(f"\n{tally.total()} operators tried")
     for outcome in Outcome:
         print(f"{tally[outcome]:>5} {outcome.value}")
+    print(f"The matches cover {matched} samples, and every sample of {complete} operators")
     return tally
 
 

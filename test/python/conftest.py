@@ -13,6 +13,9 @@ def private_cache(tmp_path_factory):
     """Every run compiles afresh, and leaves the user's cache alone."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TILEWRIGHT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path_factory.mktemp("inductor")))
+        # Inductor's pool of workers takes longer to start than a test's kernels to compile.
+        patch.setenv("TORCHINDUCTOR_COMPILE_THREADS", "1")
         yield
 
 

@@ -1,4 +1,4 @@
 """Adapters for programs that were written against Triton, and use its private names.
 
-The `triton` drop-in installs them. Nothing else in the package depends on this corner.
+The `triton` drop-in installs them. The compiler and the runtime know nothing of them.
 """

@@ -5,14 +5,6 @@ import pytest
 import tilewright
 
 
-@pytest.fixture(autouse=True, scope="package")
-def private_inductor_cache(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path_factory.mktemp("inductor")))
-        patch.setenv("TORCHINDUCTOR_COMPILE_THREADS", "1")
-        yield
-
-
 @pytest.fixture
 def launches():
     """The names of the kernels that run during a test."""

@@ -85,6 +85,21 @@ def test_liger(name, dtype, target, launches):
     assert len(launches) >= 2
 
 
+def test_the_workaround_for_a_count_of_multiprocessors(monkeypatch):
+    monkeypatch.setattr("liger_kernel.ops.dyt.infer_device", lambda: "npu")
+    inputs = [torch.randn(shape) for shape in ((7, 200), (1,), (200,), (200,))]
+    check_with_gradients(liger.liger_dyt, lambda x, a, g, b: g * (a * x).tanh() + b, inputs, 1e-5)
+
+
+def test_the_workaround_for_an_assertion_of_cuda(monkeypatch):
+    from liger_kernel.ops.mlp import LigerMLPFunction
+
+    monkeypatch.setattr(torch.Tensor, "is_cuda", True)
+    x, gate, up, down = torch.randn(4, 32, 32) / 4
+    expected = F.linear(F.silu(F.linear(x, gate)) * F.linear(x, up), down)
+    torch.testing.assert_close(LigerMLPFunction.apply(x[None], gate, up, down)[0], expected)
+
+
 def recur(q, k, v, state, update):
     """Linear attention a token at a time, on tensors of batch, time, head and feature."""
     outputs = []
