@@ -96,6 +96,7 @@ private:
   Value resizeFloat(Value tile, Type element);
   LinearMap choosePlacement(const Product &product, Product::Side side,
                             Value tile, const Distribution &acc);
+  bool hasRoomThrough(Operation *loop, Value tile) const;
   Value buffer(Value tile, const LinearMap &placement);
 
   tile::DotOp op;
@@ -105,6 +106,7 @@ private:
   Value lhs, rhs;
   /// Whether each row of the result should stay in one warp.
   bool byRows = false;
+  bool isOnMatrixUnit = false;
 };
 } // namespace
 
@@ -198,11 +200,31 @@ LinearMap DotBufferer::choosePlacement(const Product &product,
   return getSwizzledPlacement(order, vectorBits, bytes, phase);
 }
 
+static int64_t getBytes(Value tile) {
+  auto type = cast<RankedTensorType>(tile.getType());
+  return type.getNumElements() * tile::getElementBytes(type.getElementType());
+}
+
+/// Whether `tile` can keep its buffer while the other dots of `loop` run.
+bool DotBufferer::hasRoomThrough(Operation *loop, Value tile) const {
+  return !loop->walk([&](tile::DotOp other) {
+                int64_t bytes = getBytes(other.getRhs());
+                // A matrix unit takes one dot's result as the next's operand.
+                if (!isOnMatrixUnit)
+                  bytes += getBytes(other.getLhs());
+                return WalkResult(
+                    failure(other != op &&
+                            getBytes(tile) + bytes > device.sharedBytes));
+              })
+              .wasInterrupted();
+}
+
 Value DotBufferer::buffer(Value tile, const LinearMap &placement) {
   Operation *point = op;
   while (
       isa<LoopLikeOpInterface>(point->getParentOp()) &&
-      !point->getParentOp()->isAncestor(tile.getParentBlock()->getParentOp()))
+      !point->getParentOp()->isAncestor(tile.getParentBlock()->getParentOp()) &&
+      hasRoomThrough(point->getParentOp(), tile))
     point = point->getParentOp();
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPoint(point);
@@ -221,6 +243,7 @@ void DotBufferer::run(bool remarks) {
                      use.getOperandNumber() == 0);
            });
   const MatrixInstruction *instruction = chooseInstruction();
+  isOnMatrixUnit = instruction != nullptr;
   if (remarks && !instruction)
     emitRemark(op.getLoc(), "this dot runs without the matrix unit, which does "
                             "not take its types, precision or small size");

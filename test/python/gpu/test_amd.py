@@ -135,6 +135,21 @@ def test_erf_meets_its_bound(arch):
     assert np.signbit(x[-2]) and np.isnan(x[-1])
 
 
+def test_an_operand_that_a_loop_keeps_gives_way_to_the_next_product(arch):
+    @tilewright.jit
+    def kernel(q, k, out, steps):
+        at = tl.arange(0, 128)[:, None] * 64 + tl.arange(0, 64)[None, :]
+        kept, total = tl.load(q + at), tl.zeros((128, 64), tl.float32)
+        for step in range(steps):
+            square = tl.load(k + step * 4096 + at[:64])
+            total += tl.dot(tl.dot(kept, square), square)
+        tl.store(out + at, total)
+
+    q, k = draw((128, 64), np.float32), draw((2, 64, 64), np.float32, 1)
+    kernel[(1,)](q, k, out := np.zeros_like(q), 2)
+    np.testing.assert_array_equal(out, (q @ k @ k).sum(axis=0))
+
+
 def test_too_much_shared_memory(arch):
     a = np.zeros((128, 128), np.float32)
     with pytest.raises(tilewright.OutOfResources, match="65536"):
