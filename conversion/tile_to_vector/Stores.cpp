@@ -118,6 +118,8 @@ private:
   unsigned along, across;
   AffineMap index;
   int64_t side;
+  /// How far past each store to prefetch, in elements; or null.
+  Value lookahead;
 };
 } // namespace
 
@@ -154,7 +156,10 @@ void TransposingStore::moveSquare(const Values &corner, Value isWhole) {
         getRow(corner, along, row, whole).evaluate(op.getValue(), index));
   };
   auto store = [&](Value row, bool whole, Value value) {
-    getRow(corner, across, row, whole).locate(op, index).write(lanes, value);
+    LaneAccess access = getRow(corner, across, row, whole).locate(op, index);
+    access.write(lanes, value);
+    if (whole && lookahead && !access.offsets)
+      PrefetchOp::create(b, b.advance(access.base, lookahead), /*level=*/1);
   };
   auto mapRows = [&](function_ref<Value(Value)> get) {
     return llvm::map_to_vector(llvm::seq(side),
@@ -187,6 +192,15 @@ void TransposingStore::moveSquare(const Values &corner, Value isWhole) {
 }
 
 void TransposingStore::build() {
+  // Stores that straddle lines are slow to miss, so such rows ask for what the
+  // next tile along them will write.
+  if (Storage(op.getBase()).isExternal) {
+    Value pitch =
+        b.mul(b.i64(op.getView().axes[across].stride),
+              tile::getElementBytes(op.getTileType().getElementType()));
+    lookahead = b.select(b.eq(b.alignDown(pitch, cacheLineBytes), pitch),
+                         b.i64(0), nest.shape[along] + side - 1);
+  }
   auto buildBand = [&](Values corner) {
     // Boxes are convex, so a band's first and last rows speak for the others.
     Value first = corner[across], last = b.add(first, side - 1);
