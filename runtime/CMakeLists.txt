@@ -1,7 +1,8 @@
 # Shared, so that Python's two modules see one registry of drivers and one pool of threads.
 add_library(TilewrightRuntime SHARED
   Artifact.cpp Bundle.cpp BundleHeader.cpp DiskCache.cpp Driver.cpp File.cpp Fingerprint.cpp
-  GpuDriver.cpp HostCpu.cpp Print.cpp Target.cpp Types.cpp c/Runtime.cpp internal/Envelope.cpp
+  GpuDriver.cpp HostCpu.cpp Plugin.cpp Print.cpp Target.cpp Types.cpp c/Runtime.cpp
+  internal/Envelope.cpp
   cpu/Accumulator.cpp cpu/AtomicAccess.cpp
   cpu/Arena.cpp cpu/CpuDriver.cpp cpu/Execution.cpp cpu/Schedule.cpp cpu/SharedObject.cpp
   cpu/Team.cpp cpu/ThreadCount.cpp cpu/ThreadPool.cpp cpu/WaitingLaunch.cpp
@@ -17,6 +18,6 @@ target_link_options(TilewrightRuntime PRIVATE LINKER:-z,nodelete LINKER:-Bsymbol
 find_package(Threads REQUIRED)
 target_link_libraries(TilewrightRuntime PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 if(NOT TILEWRIGHT_STATIC_LLVM)
-  set_source_files_properties(Fingerprint.cpp PROPERTIES COMPILE_DEFINITIONS
+  set_source_files_properties(Fingerprint.cpp Plugin.cpp PROPERTIES COMPILE_DEFINITIONS
     "TILEWRIGHT_SHARED_LLVM=\"$<TARGET_FILE:LLVM>\",\"$<TARGET_FILE:MLIR>\"")
 endif()

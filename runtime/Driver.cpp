@@ -107,7 +107,7 @@ void runtime::registerDriver(std::unique_ptr<Driver> driver) {
 }
 
 Expected<Driver *> runtime::findDriver(std::string_view name) {
-  return getRegistry().find(name, "driver");
+  return getRegistry().find(name, "driver", "driver");
 }
 
 std::vector<Driver *> runtime::getDrivers() { return getRegistry().getAll(); }

@@ -2,6 +2,7 @@
 
 #include "tilewright/runtime/Target.h"
 #include "tilewright/runtime/HostCpu.h"
+#include "tilewright/runtime/Plugin.h"
 #include "tilewright/runtime/cuda/Toolkit.h"
 #include "tilewright/runtime/hip/DeviceLibraries.h"
 
@@ -35,6 +36,11 @@ std::string Target::str() const {
 
 std::string Target::getIdentity() const {
   std::string identity = str();
+  // Only the plug-in could tell which built-in target it builds on.
+  if (const Plugin *plugin = Plugin::find(kind))
+    return identity + " " + plugin->getFingerprint() + " " +
+           Target().getIdentity() + cuda::identifyToolkit() +
+           hip::identifyDeviceLibraries();
   if (kind == "cuda" || (kind == "sim" && architecture.starts_with("sm_")))
     return identity + cuda::identifyToolkit();
   if (architecture.starts_with("gfx"))

@@ -74,7 +74,11 @@ void tilewright::registerBackend(std::unique_ptr<Backend> backend) {
 }
 
 Expected<Backend *> tilewright::findBackend(llvm::StringRef name) {
-  return registry.find(name, "back end");
+  return registry.find(name, "backend", "back end");
 }
 
 std::vector<Backend *> tilewright::getBackends() { return registry.getAll(); }
+
+std::vector<std::string> tilewright::getBackendNames() {
+  return registry.getNames();
+}

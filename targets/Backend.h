@@ -74,6 +74,9 @@ public:
 
   virtual std::vector<OptionDescription> getOptions() const { return {}; }
 
+  /// Adds the dialects that its stages bring, and their extensions.
+  virtual void registerDialects(mlir::DialectRegistry &registry) const {}
+
   /// The steps from the `tile` dialect to what `emit` takes. Here and in
   /// `emit`, `options` has a valid value for each of `getOptions`.
   virtual std::vector<LoweringStage>
@@ -102,8 +105,12 @@ public:
 
 /// Adds a back end for the life of the process, unless its name is taken.
 void registerBackend(std::unique_ptr<Backend> backend);
+/// Loads the plug-in of that name if need be: see `runtime/Plugin.h`.
 runtime::Expected<Backend *> findBackend(llvm::StringRef name);
+/// Those that are registered or loaded by now.
 std::vector<Backend *> getBackends();
+/// Their names, and those of the plug-ins that could be loaded.
+std::vector<std::string> getBackendNames();
 
 } // namespace tilewright
 

@@ -4,8 +4,8 @@ add_public_tablegen_target(TilewrightTargetPassesIncGen)
 
 # The interface that back ends implement, and the code that drives any of them.
 tilewright_library(Backend
-  SOURCES Backend.cpp Compile.cpp Manifest.cpp Nesting.cpp RecordStage.cpp RunLLVM.cpp
-          RunLLD.cpp SelectKernel.cpp TargetPipeline.cpp
+  SOURCES Backend.cpp Bytecode.cpp Compile.cpp Manifest.cpp Nesting.cpp RecordStage.cpp
+          RunLLVM.cpp RunLLD.cpp SelectKernel.cpp TargetPipeline.cpp
   DEPENDS TilewrightTargetPassesIncGen
   LINKS Tilewright::Runtime Tilewright::TileDialect)
 
@@ -16,7 +16,7 @@ add_subdirectory(nvidia)
 add_subdirectory(amd)
 
 tilewright_library(Registration
-  SOURCES Probes.cpp Registration.cpp c/Compiler.cpp
+  SOURCES DerivedBackend.cpp Probes.cpp Registration.cpp c/Compiler.cpp
   LINKS
     Tilewright::Backend
     Tilewright::Numerics

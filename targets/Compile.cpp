@@ -86,6 +86,9 @@ Compilation::getRemainingPipeline(const runtime::Target &target) {
       TargetPipeline::create(target, backendOptions, options.kernel);
   if (!pipeline)
     return report(pipeline.getError());
+  DialectRegistry dialects;
+  pipeline->backend->registerDialects(dialects);
+  module.getContext()->appendDialectRegistry(dialects);
   if (!manifest->isLowered())
     return std::move(*pipeline);
 

@@ -7,6 +7,7 @@
 #include "tilewright/targets/Manifest.h"
 #include "tilewright/targets/Nesting.h"
 #include "tilewright/targets/Registration.h"
+#include "tilewright/targets/TargetPipeline.h"
 
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/Passes.h"
@@ -22,8 +23,7 @@ using runtime::profiler::WorkCounter;
 static Expected<Artifact> compileCounter(ModuleOp module,
                                          const Artifact &original) {
   PassManager pm(module.getContext());
-  pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
-  pm.addPass(createSymbolDCEPass());
+  addInliningPasses(pm);
   // So that what the kernel would not compute is not counted.
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());

@@ -43,6 +43,8 @@ void tilewright::registerAllDialects(DialectRegistry &registry) {
   registerLLVMDialectTranslation(registry);
   nvidia::registerDialects(registry);
   amd::registerDialects(registry);
+  for (Backend *backend : getBackends())
+    backend->registerDialects(registry);
 }
 
 void tilewright::registerAllPasses() {

@@ -9,7 +9,8 @@ class DialectRegistry;
 
 namespace tilewright {
 
-/// Adds every dialect that any stage uses, with its extensions.
+/// Adds every dialect that any stage uses, with its extensions. That
+/// includes the stages of the plug-ins that have been loaded.
 void registerAllDialects(mlir::DialectRegistry &registry);
 
 /// Makes every pass and pipeline known by name, for textual pipelines.

@@ -5,6 +5,7 @@
 #include "tilewright/targets/Passes.h"
 
 #include "mlir/Pass/PassRegistry.h"
+#include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -55,6 +56,15 @@ Expected<size_t> TargetPipeline::countStagesThrough(StringRef name) const {
                                "'; it has: ", llvm::join(names, ", "));
 }
 
+void tilewright::addInliningPasses(OpPassManager &pm) {
+  std::unique_ptr<Pass> inliner = createInlinerPass({}, [](OpPassManager &) {});
+  // Or a reproducer would name the default, and replay other passes than ran.
+  (void)inliner->initializeOptions("default-pipeline=''",
+                                   [](const Twine &) { return failure(); });
+  pm.addPass(std::move(inliner));
+  pm.addPass(createSymbolDCEPass());
+}
+
 namespace {
 struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
   Option<std::string> architecture{
@@ -94,8 +104,7 @@ static Status addStages(OpPassManager &pm, const std::string &kind,
 }
 
 void tilewright::registerTargetPipelines() {
-  for (Backend *backend : getBackends()) {
-    std::string kind = backend->getName().str();
+  for (const std::string &kind : getBackendNames()) {
     registerPassPipeline(
         "tilewright-" + kind + "-pipeline",
         "Run every MLIR stage of the " + kind + " target",

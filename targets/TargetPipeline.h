@@ -23,6 +23,9 @@ struct TargetPipeline {
   runtime::Expected<size_t> countStagesThrough(llvm::StringRef name) const;
 };
 
+/// Inlines every call and drops the callees, but optimises nothing.
+void addInliningPasses(mlir::OpPassManager &pm);
+
 /// Registers `tilewright-<name>-pipeline` for each back end.
 void registerTargetPipelines();
 

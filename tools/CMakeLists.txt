@@ -6,7 +6,7 @@ tilewright_library(RunSupport PRIVATE
   SOURCES run/Arguments.cpp run/Array.cpp run/Mirror.cpp run/Npy.cpp run/Values.cpp
   LINKS Tilewright::Runtime)
 
-foreach(tool kernel-opt kernel-translate kernel-run)
+foreach(tool kernel-lsp-server kernel-opt kernel-translate kernel-run)
   add_executable(${tool} ${tool}.cpp)
   target_link_libraries(${tool} PRIVATE Tilewright::ToolSupport)
   tilewright_use_mlir(${tool})

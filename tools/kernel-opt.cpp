@@ -24,6 +24,11 @@ static constexpr StringLiteral overview =
     kernel-opt add.mlir --tilewright-cpu-pipeline="arch=x86-64-v3 stop-after=vector"
   See what each pass does:
     kernel-opt add.mlir --tilewright-cpu-pipeline --mlir-print-ir-after-all
+  Store it in a form that later releases will read:
+    kernel-opt add.mlir --emit-bytecode -o add.mlirbc
+  Save what a pass fails on, and replay that:
+    kernel-opt add.mlir --tilewright-cpu-pipeline --mlir-pass-pipeline-crash-reproducer=bug.mlir
+    kernel-opt bug.mlir --run-reproducer
   Lower, compile and run:
     kernel-opt add.mlir --tilewright-cpu-pipeline | kernel-translate |
       kernel-run --grid=4 --arg=x.npy --arg=y.npy --arg=zeros:500 --arg=500 --print=2
@@ -32,15 +37,23 @@ Tilewright's own passes and pipelines begin with --tilewright-.
 )";
 
 namespace {
+/// Does nothing but give `ParameterNamer` its cue.
+struct KeepNames : PassWrapper<KeepNames, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(KeepNames)
+  void runOnOperation() final {}
+};
+
 /// The parser forgets the names of values. This puts the parameters' back, just
-/// before they are recorded.
+/// before they are recorded in a manifest or in bytecode.
 class ParameterNamer : public PassInstrumentation {
 public:
   explicit ParameterNamer(const llvm::MemoryBuffer &source) : source(source) {}
 
   void runBeforePass(Pass *pass, Operation *op) final {
-    if (pass->getArgument() == "tilewright-select-kernel")
-      tools::nameParameters(cast<ModuleOp>(op), source);
+    auto module = dyn_cast<ModuleOp>(op);
+    if (module && (pass->getArgument() == "tilewright-select-kernel" ||
+                   pass->getTypeID() == TypeID::get<KeepNames>()))
+      tools::nameParameters(module, source);
   }
 
 private:
@@ -60,17 +73,20 @@ static Status optimize(int argc, char **argv) {
                                                                      : Status();
 
   auto input = tools::readInput(inputPath);
+  if (input)
+    input = tools::getText(std::move(*input), registry,
+                           flags.shouldAllowUnregisteredDialects());
   if (!input)
     return input.getError();
   const llvm::MemoryBuffer &source = **input;
-  if (Status status = tools::checkIsText(source); status.failed())
-    return status;
 
   MlirOptMainConfig config = flags;
   config.setPassPipelineSetupFn([&](PassManager &pm) {
     // Other threads would have small stacks, and a module holds few functions.
     pm.getContext()->disableMultithreading();
     pm.addInstrumentation(std::make_unique<ParameterNamer>(source));
+    if (flags.shouldEmitBytecode())
+      pm.addPass(std::make_unique<KeepNames>());
     return flags.setupPassPipeline(pm);
   });
   tools::Output output{outputPath, ""};

@@ -2,6 +2,7 @@
 
 #include "tilewright/dialects/tile/TileDialect.h"
 #include "tilewright/dialects/tile/TileOps.h"
+#include "tilewright/dialects/tile/internal/Version.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -42,7 +43,7 @@ void TileDialect::initialize() {
 #define GET_OP_LIST
 #include "tilewright/dialects/tile/TileOps.cpp.inc"
       >();
-  addInterfaces<TileInlinerInterface>();
+  addInterfaces<TileInlinerInterface, VersionInterface>();
 }
 
 Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,

@@ -39,6 +39,7 @@ class Probe(enum.Enum):
 
 class Artifact:
     name: str
+    target: str
     gpu_symbol: str
     scratch_bytes: int
     code: bytes
@@ -86,8 +87,26 @@ class Parameter:
 class Hint:
     def __init__(self, divisibility: int, is_unaliased: bool) -> None: ...
 
+class Launch:
+    grid: list[int]
+    arguments: list[int]
+    extents: list[tuple[int, int]]
+    def __init__(
+        self, grid: Sequence[int], arguments: Sequence[int], extents: Sequence[tuple[int, int]]
+    ) -> None: ...
+
+class Launcher:
+    def __init__(self, artifact: Artifact, /) -> None: ...
+    def __call__(self, launch: Launch, /) -> None: ...
+
 class LoadedKernel:
-    def __init__(self, artifact: Artifact, prints: bool, assumed: list[Hint]) -> None: ...
+    def __init__(
+        self,
+        artifact: Artifact,
+        prints: bool,
+        assumed: list[Hint],
+        launcher: Callable[[Launch], None] | None = None,
+    ) -> None: ...
     def launch(
         self,
         grid: Sequence[int],
@@ -119,6 +138,7 @@ def exchange_counter_sink(sink: list[dict[str, int]] | None) -> list[dict[str, i
 def find_cuda_program(name: str, /) -> str: ...
 def find_libdevice() -> str: ...
 def find_rocm_library(name: str, /) -> str: ...
+def list_plugins() -> dict[str, str]: ...
 def library_directory() -> str: ...
 def bundle(images: list[bytes], /) -> tuple[bytes, str]: ...
 def replace_files(contents: dict[bytes, bytes], /) -> None: ...

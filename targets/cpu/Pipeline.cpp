@@ -4,6 +4,7 @@
 #include "tilewright/conversion/numerics/Passes.h"
 #include "tilewright/conversion/tile_to_llvm/Passes.h"
 #include "tilewright/conversion/tile_to_vector/Passes.h"
+#include "tilewright/targets/TargetPipeline.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -12,8 +13,7 @@ using namespace tilewright;
 
 void cpu::buildPlanningPipeline(OpPassManager &pm,
                                 const PipelineOptions &options) {
-  pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
-  pm.addPass(createSymbolDCEPass());
+  addInliningPasses(pm);
 
   OpPassManager &kernel = pm.nest<func::FuncOp>();
   kernel.addPass(createDropGpuHintsPass());

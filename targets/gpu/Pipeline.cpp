@@ -3,6 +3,7 @@
 #include "tilewright/targets/gpu/Pipeline.h"
 #include "tilewright/conversion/numerics/Passes.h"
 #include "tilewright/conversion/tile_to_threads/Passes.h"
+#include "tilewright/targets/TargetPipeline.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -12,8 +13,7 @@ namespace tilewright::gpu {
 
 static void addLayoutPasses(OpPassManager &pm, const PipelineOptions &options) {
   const auto &[arch, warps, stages, remarks] = options;
-  pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
-  pm.addPass(createSymbolDCEPass());
+  addInliningPasses(pm);
 
   OpPassManager &kernel = pm.nest<func::FuncOp>();
   auto tidy = [&] {

@@ -2,6 +2,7 @@
 
 #include "tilewright/tools/support/Input.h"
 #include "tilewright/runtime/Driver.h"
+#include "tilewright/targets/Bytecode.h"
 #include "tilewright/targets/Manifest.h"
 #include "tilewright/targets/Nesting.h"
 #include "tilewright/targets/Registration.h"
@@ -40,20 +41,27 @@ tools::readInput(const std::string &path) {
   return std::move(*input);
 }
 
-Status tools::checkIsText(const MemoryBuffer &input) {
-  std::string name = input.getBufferIdentifier().str();
-  if (Bundle::hasMagic(input.getBuffer()))
+Expected<std::unique_ptr<MemoryBuffer>>
+tools::getText(std::unique_ptr<MemoryBuffer> input,
+               const DialectRegistry &dialects, bool allowsUnregistered) {
+  std::string name = input->getBufferIdentifier().str();
+  if (Bundle::hasMagic(input->getBuffer()))
     return invalidInput(name, ": expected IR, but this is a compiled artifact");
-  if (isBytecode(input.getMemBufferRef()))
+  if (isBytecode(*input)) {
+    Expected<std::string> text =
+        decodeBytecode(*input, dialects, allowsUnregistered);
+    if (!text)
+      return text.getError();
+    input = MemoryBuffer::getMemBufferCopy(*text, name);
+  }
+  if (input->getBuffer().contains('\0'))
     return invalidInput(name,
-                        ": expected IR as text, but this is MLIR bytecode");
-  if (input.getBuffer().contains('\0'))
-    return invalidInput(name,
-                        ": expected IR as text, but this is a binary file");
-  Status status = checkNesting(input.getBuffer());
+                        ": expected IR, but this is some other binary file");
+  Status status = checkNesting(input->getBuffer());
   if (status.failed())
-    return {runtime::ErrorKind::Compilation, name + ":" + status.getMessage()};
-  return {};
+    return Status(runtime::ErrorKind::Compilation,
+                  name + ":" + status.getMessage());
+  return input;
 }
 
 void tools::nameParameters(ModuleOp module, const MemoryBuffer &source) {
@@ -172,17 +180,21 @@ CompileFlags::getBundle(std::vector<std::string> keepStages) const {
   Expected<std::unique_ptr<MemoryBuffer>> buffer = readInput(input);
   if (!buffer)
     return buffer.getError();
-  const MemoryBuffer &source = **buffer;
-  if (source.getBufferSize() == 0)
-    return invalidInput(source.getBufferIdentifier().str(),
+  if ((*buffer)->getBufferSize() == 0)
+    return invalidInput((*buffer)->getBufferIdentifier().str(),
                         ": the input is empty");
-  if (Bundle::hasMagic(source.getBuffer()))
-    return readBundle(source, *this);
-  if (Status status = checkIsText(source); status.failed())
-    return status;
+  if (Bundle::hasMagic((*buffer)->getBuffer()))
+    return readBundle(**buffer, *this);
 
+  // The input may be in a plug-in's dialects. A failure is reported later.
+  for (StringRef target : targets)
+    (void)findBackend(target.split(':').first);
   DialectRegistry registry;
   registerAllDialects(registry);
+  buffer = getText(std::move(*buffer), registry);
+  if (!buffer)
+    return buffer.getError();
+  const MemoryBuffer &source = **buffer;
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   context.printOpOnDiagnostic(false);
   llvm::SourceMgr sources;

@@ -15,8 +15,11 @@ namespace tilewright::tools {
 runtime::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readInput(const std::string &path);
 
-/// Refuses what MLIR's parser cannot be trusted with, or would misreport.
-runtime::Status checkIsText(const llvm::MemoryBuffer &input);
+/// Decodes bytecode, and refuses what MLIR's parser cannot be trusted with, or
+/// would misreport.
+runtime::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+getText(std::unique_ptr<llvm::MemoryBuffer> input,
+        const mlir::DialectRegistry &dialects, bool allowsUnregistered = false);
 
 /// Names each function's unnamed parameters as `source` spells them: `%x` is
 /// `x`.

@@ -1,3 +1,3 @@
 tilewright_python_module(_compiler
-  SOURCES Builder.cpp Module.cpp Values.cpp
+  SOURCES Builder.cpp Module.cpp Stages.cpp Values.cpp
   LINKS Tilewright::Compiler)

@@ -2,19 +2,21 @@
 
 #include "tilewright/python/bindings/compiler/Module.h"
 #include "tilewright/passes/ParameterEffects.h"
+#include "tilewright/targets/Bytecode.h"
 #include "tilewright/targets/Compile.h"
+#include "tilewright/targets/Nesting.h"
 #include "tilewright/targets/Probes.h"
 #include "tilewright/targets/Registration.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/Parser/Parser.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/SourceMgr.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
-
-#include <stdexcept>
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -28,19 +30,8 @@ std::shared_ptr<mlir::MLIRContext> python::createContext() {
       registry, mlir::MLIRContext::Threading::DISABLED);
 }
 
-namespace {
-struct AssemblerError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-} // namespace
-
-template <typename T>
-static T valueOrThrow(runtime::Expected<T> result) {
-  if (!result && result.getError().getKind() == runtime::ErrorKind::Assembler)
-    throw AssemblerError(result.getError().getMessage());
-  if (!result)
-    throw std::runtime_error(result.getError().getMessage());
-  return std::move(*result);
+std::string python::toUnicode(const std::string &message) {
+  return llvm::json::isUTF8(message) ? message : llvm::json::fixUTF8(message);
 }
 
 static std::string printModule(const Module &module, bool locations) {
@@ -64,17 +55,33 @@ static nb::list listEffects(const Module &module) {
 }
 
 static Module parseModule(const std::string &text, const std::string &name) {
+  if (runtime::Status status = checkNesting(text); status.failed())
+    throw std::runtime_error(name + ":" + status.getMessage());
   Module module{createContext(), {}};
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text, name), {});
   std::string diagnostics;
   llvm::raw_string_ostream os(diagnostics);
   mlir::SourceMgrDiagnosticHandler handler(sources, module.context.get(), os);
-  module.op =
-      mlir::parseSourceFile<mlir::ModuleOp>(sources, module.context.get());
+  runWithLargeStack([&] {
+    module.op =
+        mlir::parseSourceFile<mlir::ModuleOp>(sources, module.context.get());
+  });
   if (!module.op)
-    throw std::runtime_error(diagnostics);
+    throw std::runtime_error(toUnicode(diagnostics));
   return module;
+}
+
+/// The contents of a file: bytecode, or text.
+static Module readModule(const nb::bytes &bytes, const std::string &name) {
+  llvm::StringRef contents(bytes.c_str(), bytes.size());
+  contents.consume_front("\xEF\xBB\xBF");
+  if (!mlir::isBytecode({contents, name}))
+    return parseModule(contents.str(), name);
+  mlir::DialectRegistry registry;
+  registerAllDialects(registry);
+  return parseModule(valueOrThrow(decodeBytecode({contents, name}, registry)),
+                     name);
 }
 
 static nb::bytes compileModule(const Module &module, const std::string &target,
@@ -124,11 +131,14 @@ NB_MODULE(_compiler, module) {
       .def("__str__",
            [](const Module &self) { return printModule(self, false); })
       .def("list_effects", listEffects)
+      .def("run_passes", runPasses, "pipeline"_a)
       .def("text", printModule, "locations"_a = true);
   module.def("parse", parseModule, "text"_a, "name"_a = "<text>");
+  module.def("read", readModule, "contents"_a, "name"_a);
   module.def("compile", compileModule, "module"_a, "target"_a, "options"_a,
              "keep_stages"_a, "dump_directory"_a);
   module.def("compile_probe", compileProbeImage, "image"_a, "probe"_a);
   module.def("backend_options", getOptionNames, "target"_a);
   bindBuilder(module);
+  bindStages(module);
 }

@@ -3,11 +3,14 @@
 #ifndef TILEWRIGHT_PYTHON_BINDINGS_COMPILER_MODULE_H
 #define TILEWRIGHT_PYTHON_BINDINGS_COMPILER_MODULE_H
 
+#include "tilewright/runtime/Status.h"
+
 #include "mlir/IR/BuiltinOps.h"
 
 #include <nanobind/nanobind.h>
 
 #include <memory>
+#include <stdexcept>
 
 namespace tilewright::python {
 
@@ -19,7 +22,29 @@ struct Module {
   mlir::OwningOpRef<mlir::ModuleOp> op;
 };
 
+/// Python takes only UTF-8, and a diagnostic may quote any bytes.
+std::string toUnicode(const std::string &message);
+
+struct AssemblerError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+template <typename T>
+T valueOrThrow(runtime::Expected<T> result) {
+  if (result)
+    return std::move(*result);
+  std::string message = toUnicode(result.getError().getMessage());
+  if (result.getError().getKind() == runtime::ErrorKind::Assembler)
+    throw AssemblerError(message);
+  throw std::runtime_error(message);
+}
+
+/// A copy of `module`, after a pipeline such as `canonicalize,cse`.
+Module runPasses(const Module &module, const std::string &pipeline);
+
 void bindBuilder(nanobind::module_ &module);
+/// Adds what back ends in Python build their stages from.
+void bindStages(nanobind::module_ &module);
 
 } // namespace tilewright::python
 

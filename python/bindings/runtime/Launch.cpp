@@ -45,13 +45,15 @@ Queue readQueue(nb::handle pair) {
 static nb::handle counterSink;
 
 LoadedKernel::LoadedKernel(const runtime::Artifact &artifact, bool prints,
-                           std::vector<Hint> assumed)
-    : kernel(unwrap(runtime::loadKernel(artifact))),
-      driver(unwrap(runtime::findDriver(artifact.target.kind))),
+                           std::vector<Hint> assumed, nb::handle launcher)
+    : kernel(launcher.is_none() ? unwrap(runtime::loadKernel(artifact))
+                                : wrapLauncher(artifact, launcher)),
+      // A driver in Python is given the host's memory.
+      driver(unwrap(runtime::findDriver(
+          launcher.is_none() ? artifact.target.kind : "cpu"))),
       assumed(std::move(assumed)),
-      checksAccesses(artifact.target.kind == "ref" ||
-                     artifact.target.kind == "sim"),
-
+      // A plug-in may check them too, or have to copy the buffers.
+      checksAccesses(artifact.target.kind != "cpu" && !driver->asGpu()),
       prints(prints) {}
 
 void LoadedKernel::checkAssumptions(const ArgumentPack &arguments) const {
@@ -96,6 +98,8 @@ void LoadedKernel::launch(const runtime::Grid &grid,
     status = kernel->launch({grid, arguments.getSlots(), extents, queue,
                              sink ? &counters : nullptr});
   }
+  if (status.failed() && PyErr_Occurred())
+    throw nb::python_error();
   if (status.failed())
     fail(status);
   if (!counters.empty())
@@ -149,8 +153,9 @@ void bindLaunch(nb::module_ &module) {
   nb::class_<Hint>(module, "Hint")
       .def(nb::init<uint8_t, bool>(), "divisibility"_a, "is_unaliased"_a);
   nb::class_<LoadedKernel>(module, "LoadedKernel")
-      .def(nb::init<const runtime::Artifact &, bool, std::vector<Hint>>(),
-           "artifact"_a, "prints"_a, "assumed"_a)
+      .def(nb::init<const runtime::Artifact &, bool, std::vector<Hint>,
+                    nb::handle>(),
+           "artifact"_a, "prints"_a, "assumed"_a, "launcher"_a = nb::none())
       .def("launch", launchWithValues, "grid"_a.none(), "parameters"_a,
            "values"_a, "queue"_a);
   module.def(

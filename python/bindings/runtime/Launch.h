@@ -16,8 +16,9 @@ runtime::Queue readQueue(nb::handle pair);
 class LoadedKernel {
 public:
   /// `assumed` is empty, or says what the code assumes of each slot.
+  /// `launcher` is None, or what a driver in Python has made of the code.
   LoadedKernel(const runtime::Artifact &artifact, bool prints,
-               std::vector<Hint> assumed);
+               std::vector<Hint> assumed, nb::handle launcher);
 
   const std::string &getName() const { return kernel->getArtifact().name; }
 
@@ -34,6 +35,15 @@ private:
   bool checksAccesses;
   bool prints;
 };
+
+/// A kernel whose launches call `launcher`. One that raises fails, and leaves
+/// the exception pending.
+std::unique_ptr<runtime::Kernel> wrapLauncher(const runtime::Artifact &artifact,
+                                              nb::handle launcher);
+
+/// Adds `Launch` and `Launcher`, for drivers in Python, and the list of
+/// plug-ins in C++.
+void bindPlugins(nb::module_ &module);
 
 /// Adds `LoadedKernel` and `Parameter`.
 void bindLaunch(nb::module_ &module);

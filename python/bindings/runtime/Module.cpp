@@ -28,6 +28,8 @@ static void bindArtifact(nb::module_ &module) {
         return unwrap(Artifact::deserialize(viewBytes(image)));
       }))
       .def_ro("name", &Artifact::name)
+      .def_prop_ro("target",
+                   [](const Artifact &self) { return self.target.str(); })
       .def_prop_ro("gpu_symbol", &Artifact::getGpuSymbol)
       .def_ro("scratch_bytes", &Artifact::scratchBytes)
       .def_ro("metadata", &Artifact::metadata)
@@ -126,5 +128,6 @@ NB_MODULE(_runtime, module) {
   bindDevices(module);
   bindLaunch(module);
   bindDispatcher(module);
+  bindPlugins(module);
   bindProfiler(module);
 }

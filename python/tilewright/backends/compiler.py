@@ -1,12 +1,17 @@
-"""Targets and compile options. The back ends themselves are C++."""
+"""Targets and compile options. The built-in back ends themselves are C++."""
 
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from .. import _runtime, knobs
+
+BUILT_IN_KINDS = ("cpu", "ref", "cuda", "hip", "sim")
+
+# Takes what the stage before made, and the kernel's metadata, which it may add to.
+Stage = Callable[[Any, dict[str, Any]], Any]
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,8 @@ class Options:
     )
     remarks: bool = field(default_factory=lambda: knobs.compilation.remarks)
     line_info: bool = field(default_factory=lambda: not knobs.compilation.disable_line_info)
+    # For a back end in C++, as `name=value,...`.
+    backend_options: str = ""
 
     # These tune code for GPUs, and change nothing on the host.
     num_warps: int = 4
@@ -116,9 +123,18 @@ class Options:
         spelled = {name: "true" if value else "false" for name, value in flags.items()}
         return spelled | {name: str(value) for name, value in others.items()}
 
+    def split_backend_options(self) -> dict[str, str]:
+        assignments = filter(None, self.backend_options.split(","))
+        return dict(assignment.strip().partition("=")[::2] for assignment in assignments)
+
 
 class BaseBackend:
-    """The C++ back end of one target."""
+    """The C++ back end of one target. A subclass is a back end in Python: see docs/backends.md."""
+
+    # The target whose stages `add_stages` starts with.
+    builds_on = "cpu"
+    # A subclass with more fields gives launches more keywords.
+    options_class: type[Options] = Options
 
     def __init__(self, target: GPUTarget) -> None:
         self.target = target
@@ -126,18 +142,31 @@ class BaseBackend:
 
     @staticmethod
     def supports_target(target: GPUTarget) -> bool:
-        return target.backend in ("cpu", "ref", "cuda", "hip", "sim")
+        return target.backend in (*BUILT_IN_KINDS, *_runtime.list_plugins())
 
     def hash(self) -> str:
         """Equal for targets that get the same code."""
         return _runtime.target_identity(self.target.name)
 
+    def get_base_target(self) -> GPUTarget:
+        """`builds_on`, with this target's architecture if it names none."""
+        inherits = self.target.arch and ":" not in self.builds_on
+        return GPUTarget.from_name(
+            f"{self.builds_on}:{self.target.arch}" if inherits else self.builds_on
+        )
+
+    def add_stages(self, stages: dict[str, Stage], options: Options) -> None:
+        """Adds the MLIR stages of the base target, and then `binary`, which makes its artifact."""
+        from ..compiler.staged import list_stages  # It depends on this module.
+
+        stages |= list_stages(self.get_base_target(), options)
+
     def parse_options(self, options: Mapping[str, Any]) -> Options:
         """Fills in defaults, and passes over what is None or unknown."""
-        names = Options.names()
+        names = self.options_class.names()
         given = {k: v for k, v in options.items() if k in names and v is not None}
         if knobs.runtime.debug:
             given["debug"] = True
         if str(self.target.arch).startswith("gfx"):  # There, TF32 has to be asked for.
             given.setdefault("default_dot_input_precision", knobs.language.fp32_default or "ieee")
-        return Options(**given)
+        return self.options_class(**given)

@@ -8,7 +8,7 @@ from typing import Any
 from .. import _runtime
 from ..testing.timing import Timer, do_bench_with
 from .compiler import GPUTarget
-from .driver import DeviceUtils, DriverBase
+from .driver import DriverBase
 
 
 def torch_on_gpu() -> Any:
@@ -29,9 +29,8 @@ class CudaDriver(DriverBase):
     kind = "cuda"
 
     def __init__(self, target: str = "") -> None:
-        self._target = GPUTarget.from_name(target or self.kind)
+        super().__init__(target)
         self.home = None if target else _runtime.Residence.GPU
-        self.utils = DeviceUtils(self._target)
 
     @classmethod
     def is_active(cls) -> bool:

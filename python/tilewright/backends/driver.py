@@ -17,8 +17,8 @@ class DeviceUtils:
     def get_device_properties(self, device: int = 0) -> dict[str, Any]:
         if self._target.backend == "sim":
             from .. import _compiler  # noqa: F401 (It brings the simulator.)
-        name = self._target.name if self._target.is_gpu else "cpu"
-        properties = _runtime.device_properties(name, device)
+        has_own = self._target.is_gpu or self._target.backend in _runtime.list_plugins()
+        properties = _runtime.device_properties(self._target.name if has_own else "cpu", device)
         return {
             "name": properties.name,
             "multiprocessor_count": properties.compute_units,
@@ -31,17 +31,31 @@ class DeviceUtils:
 
 
 class DriverBase(abc.ABC):
-    utils: DeviceUtils
+    # The kind of target that it stands for when none is named.
+    kind = "cpu"
     # If set, it was made without naming a target, and only claims tensors that are there.
     home: _runtime.Residence | None = None
+
+    def __init__(self, target: str = "") -> None:
+        self._target = GPUTarget.from_name(target or self.kind)
+        self.utils = DeviceUtils(self._target)
 
     @classmethod
     @abc.abstractmethod
     def is_active(cls) -> bool:
         """Whether this machine has such a device."""
 
-    @abc.abstractmethod
-    def get_current_target(self) -> GPUTarget: ...
+    def get_current_target(self) -> GPUTarget:
+        return self._target
+
+    def load_binary(
+        self, binary: bytes, metadata: dict[str, Any]
+    ) -> Callable[[_runtime.Launch], None]:
+        """What launches the code of a back end in Python. This takes an artifact of its base."""
+        artifact = _runtime.Artifact(binary)
+        if artifact.target.startswith(("ref", "sim")):
+            from .. import _compiler  # noqa: F401 (It brings the interpreters.)
+        return _runtime.Launcher(artifact)
 
     def get_current_device(self) -> int:
         return 0
@@ -62,19 +76,15 @@ class DriverBase(abc.ABC):
 
 
 class HostDriver(DriverBase):
-    """Stands for the targets that run on the host's memory: `cpu`, `ref` and `sim`."""
+    """Stands for the targets that run on the host's memory: `cpu`, `ref`, `sim` and plug-ins."""
 
     def __init__(self, target: str = "") -> None:
-        self._target = GPUTarget.from_name(target or "cpu")
+        super().__init__(target)
         self.home = None if target else _runtime.Residence.HOST
-        self.utils = DeviceUtils(self._target)
 
     @classmethod
     def is_active(cls) -> bool:
         return True
-
-    def get_current_target(self) -> GPUTarget:
-        return self._target
 
     def get_active_torch_device(self) -> Any:
         import torch

@@ -10,9 +10,8 @@ from typing import Any
 
 from .. import _runtime, knobs
 from .._files import replace_files
-from ..backends.compiler import Options
 from ..clients.activation import activate
-from ..compiler import ASTSource, compile
+from ..compiler import ASTSource, compile, make_backend
 from ..errors import TritonError
 from ..language import dtype, str_to_ty
 from ..runtime.jit import JITFunction
@@ -111,12 +110,13 @@ def _specialize(kernel: JITFunction[Any], text: str) -> ASTSource:
     return ASTSource(kernel, types, constants, attrs)
 
 
-def _parse_options(assignments: list[str]) -> dict[str, Any]:
+def _parse_options(assignments: list[str], targets: list[str]) -> dict[str, Any]:
+    names = set().union(*(make_backend(target).options_class.names() for target in targets))
     options = {}
     for assignment in assignments:
         name, has_value, value = assignment.partition("=")
-        if name not in Options.names() or not has_value:
-            known = ", ".join(sorted(Options.names()))
+        if name not in names or not has_value:
+            known = ", ".join(sorted(names))
             raise ValueError(f"--option: expected NAME=VALUE, not {assignment!r}; names: {known}")
         options[name] = _parse_constant(value)
     return options
@@ -129,8 +129,9 @@ def _compile(args: argparse.Namespace) -> None:
     elif args.kernel or args.signature:
         raise ValueError("--kernel and --signature are for Python files")
     targets = ",".join(args.target or [knobs.runtime.target or "cpu"]).split(",")
-    options = _parse_options(args.option)
-    kernels = [compile(source, target.strip(), options) for target in targets]
+    targets = [target.strip() for target in targets]
+    options = _parse_options(args.option, targets)
+    kernels = [compile(source, target, options) for target in targets]
     artifact, header = _runtime.bundle([kernel.asm["artifact"] for kernel in kernels])
 
     output = args.output or Path(kernels[0].name.replace("/", "_") + ".twk")

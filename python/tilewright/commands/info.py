@@ -1,17 +1,22 @@
 """Shows the targets and drivers that were found, and why any is unavailable."""
 
 import argparse
+import functools
 import importlib
 import re
+import sys
 import textwrap
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from .. import __version__, _runtime
+from ..backends import backends
 from ..errors import TritonError
 from ..runtime.cache import disk_cache
 
 Check = tuple[str, Callable[[], str]]
+
+_NO_DEVICE = "no: its driver finds no device"
 
 
 def _load_compiler() -> str:
@@ -53,6 +58,48 @@ def _list_targets() -> Iterator[tuple[str, list[Check]]]:
     )
 
 
+def _load_library(kind: str) -> str:
+    importlib.import_module("tilewright._compiler").backend_options(kind)
+    return "yes"
+
+
+def _describe_device(kind: str) -> str:
+    return _runtime.device_properties(kind, 0).name if _runtime.has_device(kind) else _NO_DEVICE
+
+
+def _load_package(kind: str) -> str:
+    return _load_compiler() if backends.find_plugin(kind) else "no: a library has that name"
+
+
+def _ask_driver(kind: str) -> str:
+    plugin = backends.find_plugin(kind)
+    return "yes" if plugin and plugin.driver.is_active() else _NO_DEVICE
+
+
+def _ask_plugin(question: Callable[[str], str], kind: str) -> str:
+    try:
+        return question(kind)
+    except Exception as error:
+        print(f"warning: the plug-in for target '{kind}' is unusable", file=sys.stderr)
+        return f"no: {error}"
+
+
+def _list_plugins() -> Iterator[tuple[str, list[Check]]]:
+    for origins, compiles, runs in (
+        (_runtime.list_plugins(), _load_library, _describe_device),
+        (backends.packages, _load_package, _ask_driver),
+    ):
+        for kind, origin in origins.items():
+            yield (
+                kind,
+                [
+                    ("plug-in", functools.partial(str, origin)),
+                    ("compiles", functools.partial(_ask_plugin, compiles, kind)),
+                    ("runs", functools.partial(_ask_plugin, runs, kind)),
+                ],
+            )
+
+
 def _print_row(name: str, text: str) -> None:
     print(textwrap.fill(text, 100, initial_indent=f"{name:14}", subsequent_indent=" " * 14,
                         break_long_words=False, break_on_hyphens=False))  # fmt: skip
@@ -79,7 +126,7 @@ def main(arguments: list[str]) -> None:
     _print_row("tilewright", __version__)
     _print_row("libraries", libraries)
     _print_row("cache", disk_cache().directory or "off")
-    for target, checks in _list_targets():
+    for target, checks in (*_list_targets(), *_list_plugins()):
         print(f"\n{target}")
         for name, check in checks:
             try:

@@ -1,6 +1,7 @@
 """A kernel that has been compiled."""
 
 import functools
+import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from ..backends.compiler import BaseBackend, GPUTarget, Options
 from ..runtime.driver import make_driver
 from ..runtime.errors import OutOfResources
 from .sources import ASTSource, IRSource
+from .staged import LAST_STAGE_KEY, METADATA_KEY
 from .stages import disassemble, lower_again
 
 
@@ -50,7 +52,10 @@ class Stages(Mapping[str, Any]):
         self._target, self._options = target, options
         self._stages: dict[str, Any] = artifact.stages
         self._products = {"artifact": image}
-        if target.name != "ref" and target.backend != "sim":
+        if last := artifact.metadata.get(LAST_STAGE_KEY):
+            self._products[last] = artifact.code
+            self._all = self._stages | self._products
+        elif target.name != "ref" and target.backend != "sim":
             self._products[BaseBackend(target).binary_ext] = artifact.code
 
     @functools.cached_property
@@ -139,7 +144,14 @@ class CompiledKernel:
             artifact = _runtime.Artifact(self.kernel)
             prints = "tile.print" in artifact.stages.get("tile", "")
             self._announce_load(knobs.runtime.kernel_load_start_hook)
-            loaded = _Loaded(artifact, prints, self._list_assumptions())
+            launcher = None
+            if metadata := artifact.metadata.get(METADATA_KEY):
+                if not device.is_active():
+                    raise RuntimeError(f"this machine has no device for target '{target.name}'")
+                launcher = device.load_binary(artifact.code, json.loads(metadata))
+                if not callable(launcher):
+                    raise TypeError(f"load_binary must return what launches, not {launcher!r}")
+            loaded = _Loaded(artifact, prints, self._list_assumptions(), launcher)
             loaded.is_for_gpu, loaded.plain_parameters = (
                 target.is_gpu,
                 self._list_plain_parameters(),

@@ -139,13 +139,16 @@ class ASTSource:
 
 
 class IRSource:
-    """A file in the `tile` dialect, or one that was dumped after a later MLIR stage."""
+    """A file in the `tile` dialect, or one that was dumped after a later MLIR stage.
+
+    It holds text or bytecode.
+    """
 
     fn = None
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = os.fspath(path)
-        self.src = Path(path).read_text(encoding="utf-8-sig")
+        self.src = Path(path).read_bytes()
 
     def hash(self) -> str:
         return digest(self.src)
@@ -156,4 +159,4 @@ class IRSource:
     def build(self, options: Options) -> "Module":
         from .. import _compiler
 
-        return _compiler.parse(self.src, self.path)
+        return _compiler.read(self.src, self.path)

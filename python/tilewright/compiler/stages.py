@@ -12,10 +12,8 @@ if TYPE_CHECKING:
 _MAX_THREADS = 1024
 
 
-def lower(
-    module: "Module", target: GPUTarget, options: Options, keep: list[str], dump_directory: str = ""
-) -> bytes:
-    """An artifact that holds the text of the stages in `keep`, which may name `all`."""
+def select_options(target: GPUTarget, options: Options) -> dict[str, str]:
+    """The settings for the target's back end in C++."""
     from .. import _compiler
 
     if target.is_gpu:
@@ -25,6 +23,16 @@ def lower(
             raise ValueError(f"num_ctas must be 1 on '{target.name}', but is {options.num_ctas}")
     known = _compiler.backend_options(target.name)
     settings = {k: v for k, v in options.for_back_end(target).items() if k in known}
+    return settings | options.split_backend_options()
+
+
+def lower(
+    module: "Module", target: GPUTarget, options: Options, keep: list[str], dump_directory: str = ""
+) -> bytes:
+    """An artifact that holds the text of the stages in `keep`, which may name `all`."""
+    from .. import _compiler
+
+    settings = select_options(target, options)
     try:
         return _compiler.compile(module, target.name, settings, keep, dump_directory)
     except _compiler.AssemblerError as error:

@@ -291,7 +291,11 @@ class Autotuner(KernelInterface[Any]):
         if key[-1:] == (target.name,):
             key = key[:-1]
         dependencies = Dependencies(
-            (_RESULTS_FORMAT, triton_key(), compiler.make_backend(target).hash()),
+            (
+                _RESULTS_FORMAT,
+                triton_key(),
+                compiler.identify_backend(compiler.make_backend(target)),
+            ),
             _runtime.device_properties("cpu", 0).compute_units,
             (kernel, key, tuple(tuple(config.all_kwargs().items()) for config in configs)),
         )

@@ -10,6 +10,7 @@ from .._runtime import Residence
 from ..backends.compiler import GPUTarget
 from ..backends.cuda import CudaDriver, HipDriver, torch_on_gpu
 from ..backends.driver import DriverBase, HostDriver
+from ..backends.registry import backends
 
 _GPU_DRIVERS = {gpu.kind: gpu for gpu in (CudaDriver, HipDriver)}
 
@@ -19,8 +20,10 @@ compiling_for: ContextVar[GPUTarget | None] = ContextVar("compiling_for", defaul
 
 @functools.cache
 def make_driver(target: str) -> DriverBase:
-    gpu = _GPU_DRIVERS.get(target.partition(":")[0])
-    return gpu(target) if gpu else HostDriver(target)
+    kind = target.partition(":")[0]
+    if plugin := backends.find_plugin(kind):
+        return plugin.driver(target)
+    return _GPU_DRIVERS.get(kind, HostDriver)(target)
 
 
 class DriverConfig:

@@ -203,14 +203,15 @@ class JITFunction(SourceFunction, JITCallable, KernelInterface[T]):
         residence: Residence,
     ) -> Variant:
         """The launcher calls this for arguments of a kind that it has not met."""
-        for name in options.keys() - Options.names():
+        target = self._get_target(residence)
+        for name in options.keys() - compiler.make_backend(target).options_class.names():
             raise KeyError(f"'{name}' is neither a parameter of '{self.__name__}' nor an option")
         self._check_globals(self.used_global_vals or ())
         if self.debug:
             options.setdefault("debug", True)
         source = compiler.ASTSource(self, signature, constants, attrs)
         self._notify(knobs.runtime.jit_cache_hook, source, options)
-        kernel = compiler.compile(source, self._get_target(residence), options)
+        kernel = compiler.compile(source, target, options)
         self._notify(knobs.runtime.jit_post_compile_hook, source, options)
         self.used_global_vals = Dependencies(self).watches
         return kernel, source.find_dependencies().watches

@@ -24,6 +24,60 @@ def test_a_dialect_of_anothers_is_lowered_and_run(prefix, tmp_path):
     assert "Passed: 3 (100.00%)" in run("ninja", "-C", tmp_path / "build", "check-poly")
 
 
+def test_a_back_end_is_loaded_from_a_library(prefix, tmp_path, run_script):
+    compiler = f"-DCMAKE_CXX_COMPILER={LLVM_TOOLS / 'clang++'}"
+    configure("backends/finite", prefix, tmp_path, compiler)
+    run("ninja", cwd=(folder := tmp_path / "build"))
+    library = folder / "libtilewright-finite.so"
+    whole = library.read_bytes()
+    broken = {
+        "text": (b"no library" * 9, "invalid ELF header"),
+        "cut": (whole[:9000], "the file is truncated"),
+        "old": (whole.replace(b"backend_v1", b"backend_v0"), "built for another release?"),
+        "renamed": (whole, "it serves 'finite'"),
+    }
+    for kind, (contents, _) in broken.items():
+        (folder / f"libtilewright-{kind}.so").write_bytes(contents)
+    variables = {"TILEWRIGHT_BACKEND_PATH": f"absent::{folder}"}
+    add = ROOT / "test/tools/Inputs/add.mlir"
+
+    def launch(target, x, *flags, status=0):
+        arguments = f"--arg={x}", "--arg=[1,1]", "--arg=zeros:2", "--arg=2", "--print=out"
+        command = prefix / "bin/kernel-run", add, f"--target={target}", *arguments, *flags
+        return run(*command, status=status, **variables)
+
+    assert launch("finite", "[1,2]") == launch("cpu", "[1,2]") == "out: 2xf32\n[2, 3]\n"
+    assert "programs" in launch("finite", "[1,2]", "--counters")
+    assert "a stored value is not finite" in launch("finite", "[1,inf]", status=1)
+    assert "[2, inf]" in launch("finite", "[1,inf]", "--option=infinity=allow")
+    stage = "--tilewright-finite-pipeline=stop-after=asserted"
+    assert "tile.assert" in run(prefix / "bin/kernel-opt", add, stage, **variables)
+    listed = " ".join(run(TILEWRIGHT, "info", **variables).split())
+    assert f"finite plug-in {library} compiles yes runs " in listed
+    for kind, (_, reason) in broken.items():
+        assert reason in launch(kind, "[1,2]", status=1) and reason in listed
+
+    def launch_from_python():
+        script = f"""
+            import numpy as np, pytest, triton
+            x, out = np.float32([1, np.inf]), np.zeros(2, np.float32)
+            lax = triton.compile("{add}", "finite", {{"backend_options": "infinity=allow"}})
+            lax[(1,)](x, x, out, 2)
+            assert out.tolist() == [2, np.inf] and "tile.assert" in lax.asm["asserted"]
+            with pytest.raises(Exception, match="a stored value is not finite"):
+                triton.compile("{add}", "finite")[(1,)](x, x, out, 2)
+            print(lax.hash)
+        """
+        return run_script(script, **variables).stdout
+
+    key = launch_from_python()
+    assert launch_from_python() == key
+    with (tmp_path / "source/CMakeLists.txt").open("a") as file:
+        file.write("target_link_options(tilewright-finite PRIVATE LINKER:--defsym=changed=1)")
+    run("ninja", cwd=folder)
+    assert launch_from_python() != key
+
+
 def test_another_compiler_is_refused(prefix, tmp_path):
     printed = configure("embedding", prefix, tmp_path, "-DCMAKE_CXX_COMPILER=g++", status=1)
     assert "Build with clang" in printed

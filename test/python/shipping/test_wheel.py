@@ -30,6 +30,10 @@ def test_the_wheel_stands_alone(tmp_path):
     use("kernel-translate", add, "--target=cpu,hip:gfx942", "-o", "add.twk")
     assert "0, 2, 4" in use("kernel-run", "add.twk", *["--arg=iota:3"] * 3, "--arg=3", "--print=2")
 
+    (tmp_path / "libtilewright-other.so").write_text("libMLIR.so")
+    listed = run(programs / "tilewright", "info", TILEWRIGHT_BACKEND_PATH=tmp_path)
+    assert "it links the system's MLIR" in " ".join(listed.split())
+
     (package,) = (tmp_path / "venv").glob("lib/*/site-packages/tilewright")
     assert Path(use("tilewright", "info", "--cflags")[2:].strip()) == package / "include"
     assert (package / "_runtime.pyi").exists() and (package / "py.typed").exists()

@@ -1,0 +1,1 @@
+"""The target `traced`: `cpu`, with each launch printed."""
