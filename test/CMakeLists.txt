@@ -2,11 +2,12 @@ configure_file(lit.site.cfg.py.in ${PROJECT_BINARY_DIR}/test/lit.site.cfg.py @ON
 add_custom_target(check-lit
   COMMAND ${TILEWRIGHT_TEST_LAUNCHER}
           ${LLVM_TOOLS_BINARY_DIR}/lit --succinct --verbose ${PROJECT_BINARY_DIR}/test
-  DEPENDS kernel-opt kernel-run kernel-translate
+  DEPENDS ir-fuzzer kernel-lsp-server kernel-opt kernel-run kernel-translate
   USES_TERMINAL)
 
 add_subdirectory(cuda)
 add_subdirectory(hip)
+add_subdirectory(fuzz)
 
 find_package(GTest CONFIG QUIET)
 if(GTest_FOUND)
@@ -15,11 +16,4 @@ else()
   add_custom_target(check-unit
     COMMAND ${CMAKE_COMMAND} -E echo "Install GoogleTest (libgtest-dev), and run cmake again"
     COMMAND ${CMAKE_COMMAND} -E false)
-endif()
-
-option(TILEWRIGHT_FUZZ "Build simulator-fuzzer, with libFuzzer" OFF)
-if(TILEWRIGHT_FUZZ)
-  target_compile_options(TilewrightSimulator PRIVATE -fsanitize=fuzzer-no-link)
-  add_executable(simulator-fuzzer fuzz/SimulatorFuzzer.cpp)
-  target_link_libraries(simulator-fuzzer PRIVATE Tilewright::Simulator LLVM -fsanitize=fuzzer)
 endif()
