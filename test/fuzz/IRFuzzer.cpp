@@ -63,7 +63,8 @@ static OwningOpRef<ModuleOp> mutate(OwningOpRef<ModuleOp> module,
       fuzz::mutateText(text = print(*changed), random);
     }
     (void)runtime::replaceFile(path, text);
-    if ((changed = parseSourceString<ModuleOp>(text, module->getContext())))
+    changed = parseSourceString<ModuleOp>(text, module->getContext());
+    if (changed)
       module = std::move(changed);
   }
   return module;

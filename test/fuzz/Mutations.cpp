@@ -16,8 +16,8 @@ static constexpr StringLiteral families[] = {
     "1 2 3 4 5 7 8 16 17 24 32 33 64 96 128 256 1024",
     "i1 i8 i16 i32 i64 index",
     "f16 bf16 f32 f64 f8E5M2 f8E4M3FN f8E4M3FNUZ",
-    "addi subi muli divsi divui remsi remui shli shrsi shrui andi ori xori "
-    "maxsi minui floordivsi ceildivsi",
+    "addi subi muli divsi divui remsi remui floordivsi ceildivsi",
+    "addi shli shrsi shrui andi ori xori maxsi minui",
     "addf subf mulf divf remf maxnumf minnumf maximumf minimumf",
     "eq ne slt sle sgt sge ult ule ugt uge",
     "extsi extui trunci index_cast",
