@@ -8,7 +8,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <filesystem>
-#include <filesystem>
 #include <sys/stat.h>
 #include <unistd.h>
 
