@@ -13,6 +13,7 @@ add_library(TilewrightRuntime SHARED
   profiler/internal/JsonWriter.cpp profiler/internal/Profile.cpp profiler/internal/Recorder.cpp)
 add_library(Tilewright::Runtime ALIAS TilewrightRuntime)
 target_compile_options(TilewrightRuntime PRIVATE -O2)
+tilewright_precompile(TilewrightRuntime Standard.h)
 # Worker threads run this library's code until the process ends.
 target_link_options(TilewrightRuntime PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 find_package(Threads REQUIRED)

@@ -13,6 +13,7 @@ tilewright_library(Simulator NO_MLIR
 # Rows of registers are read as whatever type an instruction needs.
 target_compile_options(TilewrightSimulator PRIVATE -O2 -fno-strict-aliasing -fno-math-errno
                        -ffp-contract=off)
+tilewright_precompile(TilewrightSimulator Standard.h)
 
 tilewright_library(SimulatorDriver NO_MLIR
   SOURCES Driver.cpp

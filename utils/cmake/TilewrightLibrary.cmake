@@ -24,14 +24,19 @@ include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 include(TilewrightSanitize)
 include(TilewrightLinkLLVM)
 
-add_library(TilewrightPrecompiled OBJECT ${CMAKE_CURRENT_LIST_DIR}/Precompiled.cpp)
-target_precompile_headers(TilewrightPrecompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/Precompiled.h)
-
 # So that ccache serves one clone from another's work, nothing that it hashes may hold the clone's
-# path. It reads this stand-in rather than the precompiled header, and CMake's -include is dropped.
-configure_file(${CMAKE_CURRENT_LIST_DIR}/Precompiled.h
-  ${PROJECT_BINARY_DIR}/CMakeFiles/TilewrightPrecompiled.dir/cmake_pch.hxx.pch.sum COPYONLY)
+# path. It reads a stand-in rather than the precompiled header, and CMake's -include is dropped.
 set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
+
+# Precompiles `header`, a file of this folder that includes none of ours, with `target`'s flags.
+function(tilewright_precompile target header)
+  set(header ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${header})
+  target_precompile_headers(${target} PRIVATE ${header})
+  configure_file(${header} CMakeFiles/${target}.dir/cmake_pch.hxx.pch.sum COPYONLY)
+endfunction()
+
+add_library(TilewrightPrecompiled OBJECT ${CMAKE_CURRENT_LIST_DIR}/Precompiled.cpp)
+tilewright_precompile(TilewrightPrecompiled Precompiled.h)
 
 # Gives `target` the precompiled header of MLIR.
 function(tilewright_use_mlir target)

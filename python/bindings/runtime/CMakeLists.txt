@@ -4,3 +4,4 @@ tilewright_python_module(_runtime
   LINKS Tilewright::Runtime)
 # Every launch from Python runs this code.
 target_compile_options(_runtime PRIVATE -O2)
+tilewright_precompile(_runtime Standard.h)
