@@ -3,6 +3,8 @@
 #include "tilewright/passes/Combiners.h"
 #include "tilewright/conversion/tile_to_vector/internal/Roots.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -205,12 +207,26 @@ Values cpu::lowerRoot(ScalarBuilder &b, tile::ReduceOp op,
 // Scans
 //===----------------------------------------------------------------------===//
 
+/// Keeps every lane of `vector` as it is. LLVM fills lanes whose results are
+/// dropped from any register, and if that looks like a denormal, Intel's cores
+/// take a hundred cycles to multiply it.
+static Value pinLanes(ScalarBuilder &b, Value vector) {
+  if (!isa<Float32Type, Float64Type>(getElementTypeOrSelf(vector)))
+    return vector;
+  return LLVM::CallIntrinsicOp::create(b, vector.getType(),
+                                       b.getStringAttr("llvm.arithmetic.fence"),
+                                       vector)
+      .getResult(0);
+}
+
 /// Scans within a vector, in as many steps as the lane number has bits.
 static Values scanLanes(const Lanes &lanes, tile::ScanOp op, Values vectors) {
   for (int64_t distance = 1; distance < lanes.count; distance *= 2) {
     Values earlier = shuffleEach(lanes, vectors, [&](int64_t lane) {
       return lane < distance ? lane : lane - distance;
     });
+    for (Value &vector : earlier)
+      vector = pinLanes(lanes.b, vector);
     Value hasEarlier = lanes.b.ge(lanes.ramp(lanes.b.getI32Type()), distance);
     vectors = selectEach(lanes, hasEarlier,
                          combine(lanes, op, earlier, vectors), vectors);
@@ -243,7 +259,12 @@ Values cpu::lowerRoot(ScalarBuilder &b, tile::ScanOp op,
         lanes.spread(evaluator.evaluate(op.getSourcesMutable(), index)));
     Values running = combineAfterStart(
         lanes, op, position, [&] { return Values(before); }, local);
-    results.write(evaluator, index, running);
+    // A recurrence reads only one of its results.
+    Values used(running);
+    for (auto [value, result] : llvm::zip_equal(used, op.getResults()))
+      if (result.use_empty())
+        value = nullptr;
+    results.write(evaluator, index, used);
     if (lanes.count == 1)
       return running;
     return shuffleEach(lanes, running,

@@ -6,7 +6,8 @@
 include "tilewright/passes/cpu/PassBase.td"
 
 def TilesToLoopsPass
-    : CPUFunctionPass<"tiles-to-loops", ["::mlir::vector::VectorDialect"]> {
+    : CPUFunctionPass<"tiles-to-loops",
+    ["::mlir::LLVM::LLVMDialect", "::mlir::vector::VectorDialect"]> {
   let summary = "Turn each consumer of tiles into a fused loop nest over vectors";
   let description = [{
     Needs `tilewright-cpu-plan-fusion` and `tilewright-cpu-order-accesses` to

@@ -34,6 +34,8 @@ void ResultBuffers::write(LaneEvaluator &evaluator, AffineMap index,
   ScalarBuilder &b = evaluator.lanes.b;
   for (auto [buffer, given] : llvm::zip_equal(buffers, values)) {
     Value value = given;
+    if (!value)
+      continue;
     if (getElementTypeOrSelf(value).isInteger(1))
       value = b.resize(value, b.getI8Type());
     evaluator.locate(buffer.getView(), index).write(evaluator.lanes, value);

@@ -14,6 +14,7 @@ public:
   ResultBuffers(tile::ScalarBuilder &b, mlir::TypeRange types);
 
   Values read(LaneEvaluator &evaluator, mlir::AffineMap index) const;
+  /// Skips null values.
   void write(LaneEvaluator &evaluator, mlir::AffineMap index,
              mlir::ValueRange values) const;
   /// The results, as loads.

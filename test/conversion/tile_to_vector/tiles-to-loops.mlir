@@ -110,6 +110,25 @@ func.func @scan_carries_its_last_lane(%p: !ptr) {
   return
 }
 
+// CHECK-LABEL: func @scan_pins_lanes_and_keeps_only_what_is_read
+// CHECK: %[[EARLIER:.*]] = vector.shuffle %{{.*}} [0, 0, 1, 2, 3, 4, 5, 6]
+// CHECK: llvm.call_intrinsic "llvm.arithmetic.fence"(%[[EARLIER]])
+// CHECK: tile_cpu.store
+// CHECK-NOT: tile_cpu.store
+// CHECK: scf.yield
+func.func @scan_pins_lanes_and_keeps_only_what_is_read(%p: !ptr) {
+  %x = tile.block_load %p strides [1] from [0] to [4096] : !row
+  %decay, %state = tile.scan %x, %x axis 0 : !row, !row -> !row, !row {
+  ^bb0(%a: f32, %b: f32, %c: f32, %d: f32):
+    %both = arith.mulf %a, %c : f32
+    %kept = arith.mulf %b, %c : f32
+    %sum = arith.addf %kept, %d : f32
+    tile.yield %both, %sum : f32, f32
+  }
+  tile.block_store %p, %state strides [1] from [0] to [4096] : !row
+  return
+}
+
 // CHECK-LABEL: func @branch_in_a_map_becomes_a_select
 // CHECK-NOT: scf.if
 // CHECK: arith.select %{{.*}} : vector<{{[0-9]+}}xi1>
