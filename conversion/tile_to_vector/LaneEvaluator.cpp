@@ -253,6 +253,11 @@ bool LaneEvaluator::splitPointers(Value pointers, AffineMap index,
       position = step * int64_t(lane);
     return true;
   }
+  // A period may know that the lanes agree where their parts do not show it.
+  if (Value same = known.lookup({pointers, index}); same && isUniform(same)) {
+    access.base = same;
+    return true;
+  }
   Operation *op = pointers.getDefiningOp();
   if (isa<tile::BroadcastOp, tile::ReshapeOp, tile::PermuteOp, tile::SliceOp,
           tile::AddPtrOp>(op)) {

@@ -1,5 +1,6 @@
 """Flat indices that `//` and `%` take apart, as in Inductor's kernels, against the reference."""
 
+import platform
 import random
 
 import numpy as np
@@ -10,6 +11,7 @@ import tilewright.language as tl
 
 # Offsets stay within this of the middle of the memory.
 REACH = 1 << 17
+TARGETS = ["cpu", "cpu:x86-64-v3"] if platform.machine() == "x86_64" else ["cpu"]
 
 
 def template(x, out, picks, first, n, period, BLOCK: tl.constexpr):
@@ -134,3 +136,18 @@ def test_an_accumulator_that_lies_across_its_rows(columns, depth):
     x = np.random.default_rng(0).integers(99, size=(101, columns), dtype=np.int32)
     accumulate_columns[(1,)](x, out := np.empty(columns, np.int32), 101, columns, depth)
     np.testing.assert_array_equal(out, x.sum(axis=0) + depth * (100 // depth))
+
+
+@tilewright.jit
+def repeat_columns(x, out, period, stride):
+    i, j = tl.arange(0, 16)[:, None], tl.arange(0, 16)[None, :]
+    tl.store(out + i * 16 + j, tl.load(x + i % period * stride + j // 4, i <= j, -3))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_lanes_that_share_an_address_but_not_a_mask(target):
+    x, out = np.arange(64, dtype=np.float32), np.empty((16, 16), np.float32)
+    with tilewright.use_target(target):
+        repeat_columns[(1,)](x, out, 3, 17)
+    i, j = np.indices((16, 16))
+    np.testing.assert_array_equal(out, np.where(i <= j, x[i % 3 * 17 + j // 4], -3))
