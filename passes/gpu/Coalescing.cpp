@@ -23,7 +23,7 @@ static bool standsAlone(Operation *access) {
 
 /// The bits of `tile` that one write to shared memory can cover, if filling a
 /// buffer is all that it is for.
-static Indices getStoredBits(Value tile) {
+static Indices getStoredBits(Value tile, bool wasCarried = false) {
   if (!tile.hasOneUse())
     return {};
   OpOperand &use = *tile.use_begin();
@@ -35,14 +35,15 @@ static Indices getStoredBits(Value tile) {
   }
   if (isa<tile::PermuteOp>(user))
     return Rearrangement::get(user)->toSource(
-        getStoredBits(user->getResult(0)));
+        getStoredBits(user->getResult(0), wasCarried));
   bool isYielded = isa<scf::YieldOp>(user);
   auto loop = dyn_cast<scf::ForOp>(isYielded ? user->getParentOp() : user);
   // A tile that has been carried once already may go round for ever.
-  if (!loop || isa<BlockArgument>(tile))
+  if (!loop || wasCarried)
     return {};
   return getStoredBits(isYielded ? loop.getRegionIterArg(use.getOperandNumber())
-                                 : loop.getTiedLoopRegionIterArg(&use));
+                                 : loop.getTiedLoopRegionIterArg(&use),
+                       true);
 }
 
 Coalescer::Coalescer(Operation *kernel, const Device &device, IndexFacts &facts)

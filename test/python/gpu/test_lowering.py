@@ -234,3 +234,19 @@ def test_math_comes_from_the_device_library():
     x, out = draw(64, np.float32), draw(64, np.float32)
     call_library[(1,)](x, out)
     np.testing.assert_allclose(out, np.hypot(x, np.sin(x)), rtol=1e-6)
+
+
+@tilewright.jit
+def transpose_again(x, out, times):
+    at = tl.arange(0, 32)[:, None] * 32 + tl.arange(0, 32)[None, :]
+    tile = tl.load(x + at)
+    for _ in range(times):
+        tile = tile.T
+    tl.store(out + at, tile)
+
+
+@pytest.mark.parametrize("times", [0, 2, 3])
+def test_a_loop_may_only_rearrange_what_it_carries(times):
+    x, out = draw((32, 32), np.float32), draw((32, 32), np.float32, 1)
+    transpose_again[(1,)](x, out, times)
+    np.testing.assert_array_equal(out, x.T if times % 2 else x)
