@@ -1,6 +1,8 @@
 tilewright_library(ToolSupport PRIVATE
   SOURCES support/Input.cpp support/Main.cpp support/Output.cpp
   LINKS Tilewright::Compiler)
+set_source_files_properties(support/Main.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILEWRIGHT_VERSION="${PROJECT_VERSION}")
 
 tilewright_library(RunSupport PRIVATE
   SOURCES run/Arguments.cpp run/Array.cpp run/Mirror.cpp run/Npy.cpp run/Values.cpp

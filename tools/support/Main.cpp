@@ -4,6 +4,7 @@
 #include "tilewright/targets/Nesting.h"
 #include "tilewright/targets/Registration.h"
 
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/WithColor.h"
 
@@ -24,6 +25,9 @@ int tools::runTool(const char *name,
       const_cast<char *>(name));
   // A write past the limit on file sizes then fails, and is cleaned up after.
   std::signal(SIGXFSZ, SIG_IGN);
+  llvm::cl::AddExtraVersionPrinter([](llvm::raw_ostream &stream) {
+    stream << "Tilewright version " TILEWRIGHT_VERSION "\n";
+  });
   registerAllPasses();
 
   runtime::Status status;

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from commands import ROOT, run
 
+import tilewright
+
 UV = Path(sys.executable).with_name("uv")
 
 
@@ -25,7 +27,9 @@ def test_the_wheel_stands_alone(tmp_path):
     assert "agree" in use(
         "tilewright", "run", "--target=sim:gfx942", ROOT / "examples/vector_add.py"
     )
-    assert "LLVM version 22" in use("kernel-opt", "--version")
+    versions = use("kernel-opt", "--version")
+    assert "LLVM version 22" in versions
+    assert f"Tilewright version {tilewright.__version__}" in versions
     add = ROOT / "test/tools/Inputs/add.mlir"
     use("kernel-translate", add, "--target=cpu,hip:gfx942", "-o", "add.twk")
     assert "0, 2, 4" in use("kernel-run", "add.twk", *["--arg=iota:3"] * 3, "--arg=3", "--print=2")
