@@ -11,8 +11,6 @@ using namespace mlir;
 namespace tilewright::gpu {
 
 constexpr int64_t sectorBytes = 32;
-/// The base-two logarithm of the sectors that a warp may touch for free.
-constexpr int fewSectorBits = 4;
 
 std::optional<GlobalAccess> GlobalAccess::get(Operation *op) {
   return TypeSwitch<Operation *, std::optional<GlobalAccess>>(op)
@@ -73,7 +71,9 @@ bool GlobalAccess::isWellServedBy(IndexFacts &facts,
                    (unite(layout.lanes) & inSector);
   Index perWarp = (layout.registers | unite(layout.lanes)) & ~together &
                   ~facts.getAssuming(pointer).getConstantBits();
-  return (inSector & ~together) == 0 || std::popcount(perWarp) <= fewSectorBits;
+  // Fewer sectors than the warp has lanes are as good as free.
+  return (inSector & ~together) == 0 ||
+         std::popcount(perWarp) < std::ssize(layout.lanes);
 }
 
 /// Adds what `value` may be a copy of, if it comes through control flow.
