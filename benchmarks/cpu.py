@@ -76,13 +76,17 @@ def corpus(args: argparse.Namespace) -> None:
         draw_ratios(rows, args.chart)
 
 
+def multiply_by_onednn(a: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    return torch.ops.mkldnn._linear_pointwise(a, weight, None, "none", [], "")
+
+
 def time_product(shape: tuple[int, int, int], peer: str) -> float:
     """The peer's time over that of `matmul_f32` in its best config."""
     case = CASES["matmul_f32"]
     a, b = case.inputs(*shape)
     weight = b.T.contiguous()
     peers = {
-        "oneDNN": lambda: torch.ops.mkldnn._linear_pointwise(a, weight, None, "none", [], ""),
+        "oneDNN": lambda: multiply_by_onednn(a, weight),
         "OpenBLAS": lambda: a.numpy() @ b.numpy(),
     }
     ours = {str(config): lambda c=config: case.launch(a, b, **c) for config in case.configs}
@@ -125,14 +129,22 @@ def sharing(args: argparse.Namespace) -> None:
 
 def threads(args: argparse.Namespace) -> None:
     case, count = CASES["matmul_f32"], torch.get_num_threads()
-    inputs = case.inputs(*case.large)
-
-    def multiply(threads: int) -> None:
-        torch.set_num_threads(threads)
-        case.launch(*inputs, **case.configs[-1])
-
-    seconds = race({"one": lambda: multiply(1), "all": lambda: multiply(count)})
-    print(f"matmul_f32 on {count} threads runs at {seconds['one'] / seconds['all']:.2f} times one")
+    a, b = case.inputs(*case.large)
+    weight = b.T.contiguous()
+    # oneDNN shows how much of a second core this machine has to give.
+    products = {
+        "matmul_f32": lambda: case.launch(a, b, **case.configs[-1]),
+        "oneDNN": lambda: multiply_by_onednn(a, weight),
+    }
+    jobs = {
+        f"{name} on {used}": lambda used=used, job=job: (torch.set_num_threads(used), job())
+        for name, job in products.items()
+        for used in (1, count)
+    }
+    seconds = race(jobs)
+    for name in products:
+        gain = seconds[f"{name} on 1"] / seconds[f"{name} on {count}"]
+        print(f"{name} on {count} threads runs at {gain:.2f} times one")
 
 
 @tilewright.jit
