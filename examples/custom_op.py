@@ -36,6 +36,7 @@ cube.register_autograd(
     setup_context=lambda ctx, inputs, output: ctx.save_for_backward(*inputs),
 )
 
+torch.manual_seed(0)
 x = torch.randn(5000, requires_grad=True)
 loss = torch.compile(lambda x: cube(x.sin()).sum(), options={"cpu_backend": "triton"})
 loss(x).backward()

@@ -19,6 +19,13 @@ def private_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def seeded_torch():
+    """A test draws the same tensors in every run, whichever tests came before it."""
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
+
+
 @pytest.fixture
 def poisoned_memory():
     """Makes `torch.empty` fill its result with NaN or the type's maximum."""

@@ -22,7 +22,6 @@ def launches():
 def compile_with_us():
     import torch
 
-    torch.manual_seed(0)
     yield lambda function, **settings: torch.compile(
         function, fullgraph=True, options={"cpu_backend": "triton"}, **settings
     )

@@ -77,7 +77,6 @@ def make_liger_cases(dtype):
 @pytest.mark.parametrize("dtype", TOLERANCES, ids=str)
 @pytest.mark.parametrize("name", make_liger_cases(torch.float32))
 def test_liger(name, dtype, target, launches):
-    torch.manual_seed(0)
     function, reference, shapes = make_liger_cases(dtype)[name]
     inputs = [torch.randn(shape).to(dtype) for shape in shapes]
     with tilewright.use_target(target):
@@ -111,7 +110,6 @@ def recur(q, k, v, state, update):
 
 def make_attention_inputs():
     """Two chunks and a part of a third, with keys and values of different widths."""
-    torch.manual_seed(0)
     q, k = F.normalize(torch.randn(2, 1, 150, 2, 32), dim=-1)
     return q, k, torch.randn(1, 150, 2, 48), torch.randn(1, 2, 32, 48)
 

@@ -53,8 +53,12 @@ def mutate(code, entry, **options):
 
 if __name__ == "__main__":
     simulated_gpu.install(sys.argv[1], mutate)
-    for name, shape in (("softmax", (1, 2048)), ("transpose", (128, 128))):
-        CASES[name].launch(*CASES[name].inputs(*shape), **CASES[name].configs[0])
+    torch.manual_seed(0)
+    # The row rises: were its maximum in the first warp, that warp would store the value that its
+    # slot already holds, which is no race.
+    row = torch.linspace(-2, 2, 2048)[None]
+    for name, x in (("softmax", row), ("transpose", torch.randn(128, 128))):
+        CASES[name].launch(x, **CASES[name].configs[0])
     case = CASES["matmul_bf16"]
     kernel = sys.modules[case.launch.__module__].matmul_kernel
     for warps in (4, 8):
