@@ -57,10 +57,13 @@ TensorMapRecipe::fill(std::span<const uint64_t> slots) const {
                          .swizzle =
                              uint32_t(std::bit_width(get(2) * bytes / 32)),
                          .address = reinterpret_cast<void *>(get(1))};
+  if (get(1) % TensorMapFields::alignment != 0)
+    return std::nullopt;
   for (size_t axis = 0; axis < fields.rank; ++axis) {
     uint64_t size = get(3 * axis + 3), stride = get(3 * axis + 4);
     if (size == 0 || size >= TensorMapFields::sizeLimit ||
-        stride >= TensorMapFields::strideLimit / bytes)
+        stride >= TensorMapFields::strideLimit / bytes ||
+        (axis > 0 && stride * bytes % TensorMapFields::alignment != 0))
       return std::nullopt;
     fields.box[axis] = get(3 * axis + 2);
     fields.sizes[axis] = size;

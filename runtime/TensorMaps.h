@@ -23,9 +23,12 @@ struct alignas(64) TensorMap {
 /// The arguments of `cuTensorMapEncodeTiled`, with its enumerations' numbers.
 struct TensorMapFields {
   static constexpr size_t maxRank = 5;
-  /// Sizes are below the one, and strides, in bytes, below the other.
-  static constexpr uint64_t sizeLimit = uint64_t{1} << 31,
+  /// Sizes are below the one, which is an aligned position of 32 bits, and
+  /// strides, in bytes, below the other.
+  static constexpr uint64_t sizeLimit = (uint64_t{1} << 31) - 16,
                             strideLimit = uint64_t{1} << 40;
+  /// Of the address and of the strides, in bytes.
+  static constexpr uint64_t alignment = 16;
 
   uint32_t dataType, rank, swizzle;
   void *address;

@@ -1,6 +1,7 @@
 //===- BitAnalysis.cpp - Facts about bits and alignment -------------------===//
 
 #include "tilewright/analysis/gpu/BitAnalysis.h"
+#include "tilewright/analysis/IndexAnalysis.h"
 #include "tilewright/analysis/Slice.h"
 #include "tilewright/analysis/gpu/Rearrangement.h"
 
@@ -110,6 +111,10 @@ static std::optional<int64_t> getConstant(Value value) {
   return element ? getConstantIntValue(element) : std::nullopt;
 }
 
+bool isNeverNegative(Value value) {
+  return tile::IndexAnalysis(getShape(value)).get(value).getRange().least >= 0;
+}
+
 namespace {
 /// The facts of one op's result, from those of its operands.
 class Rules {
@@ -183,7 +188,8 @@ BitFacts Rules::divide(const BitFacts &divisor, std::optional<int64_t> constant,
   facts.keep(divisor.getConstantBits());
   facts.likely &= divisor.getConstantBits();
   facts = keepWithin(facts, std::min(divisor.getZeros(), getWidth(result) - 1));
-  if (isSigned && facts.exact != facts.getConstantBits()) {
+  if (isSigned && facts.exact != facts.getConstantBits() &&
+      !isNeverNegative(op->getOperand(0))) {
     if (mayAssume)
       facts.assumptions = {{op->getOperand(0), facts.exact}};
     else

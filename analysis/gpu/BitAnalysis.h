@@ -55,6 +55,9 @@ struct BitFacts {
   llvm::SmallVector<std::pair<mlir::Value, Index>, 0> assumptions;
 };
 
+/// Whether the range of an integer, or of a tile of them, shows that.
+bool isNeverNegative(mlir::Value value);
+
 /// Finds `BitFacts` for the values of a kernel whose sizes are powers of two.
 /// It also answers for values made later, so long as none has been erased.
 class BitAnalysis {

@@ -74,7 +74,7 @@ Coalescer::Coalescer(Operation *kernel, const Device &device,
 /// Deals out `order`, and then the other bits: a run to each thread, then the
 /// lanes, then the warps.
 Distribution Coalescer::spread(ArrayRef<int64_t> shape, Indices order,
-                               unsigned runBits) const {
+                               unsigned runBits, bool keepsRowsApart) const {
   Index mask = getIndexMask(shape);
   order.append(getBits(mask & ~unite(order)));
   int spare = std::popcount(mask) - device.laneBits - device.warpBits;
@@ -88,8 +88,9 @@ Distribution Coalescer::spread(ArrayRef<int64_t> shape, Indices order,
   for (unsigned axis : llvm::seq<unsigned>(shape.size()))
     if (!order.empty() && (getAxisMask(shape, axis) & order.front()))
       row = getAxisMask(shape, axis);
-  std::reverse(llvm::find_if(warps, [&](Index bit) { return !(bit & row); }),
-               warps.end());
+  if (!keepsRowsApart)
+    std::reverse(llvm::find_if(warps, [&](Index bit) { return !(bit & row); }),
+                 warps.end());
   // A reduction that stays within each warp needs no barrier.
   if (auto combined = combinedBits.find(shape); combined != combinedBits.end())
     for (Index bit : Indices(warps))
@@ -125,12 +126,36 @@ Distribution Coalescer::spreadBlocks(const GlobalAccess &load,
   return spread(getShape(load.pointer), order, along + across);
 }
 
+/// Neighbouring rows tend to share a mask, and distant ones a swizzle. A thread
+/// gets those for which it must keep the fewer masks and addresses.
+Distribution Coalescer::spreadCopy(AsyncCopyOp copy) const {
+  GlobalAccess access = *GlobalAccess::get(copy);
+  LinearMap placement = copy.getBuffer().getType().getLayout().getPlacement();
+  Indices vector = access.getVectorBits(facts);
+  Index masked =
+      access.mask ? ~facts.getAssuming(access.mask).getConstantBits() : 0;
+  auto count = [&](const Distribution &layout) {
+    Index runs = layout.registers & ~unite(vector);
+    Index varying = unite(placement(layout.getThreadMap().bases));
+    auto swizzled = llvm::count_if(
+        getBits(runs), [&](Index bit) { return placement(bit) & varying; });
+    return (1 << std::popcount(runs & masked)) + (1 << swizzled);
+  };
+  auto deal = [&](bool keepsRowsApart) {
+    return spread(getShape(access.pointer), access.getContiguousBits(facts),
+                  vector.size(), keepsRowsApart);
+  };
+  return deal(count(deal(true)) < count(deal(false)));
+}
+
 Distribution Coalescer::getForAccess(Operation *op) const {
   GlobalAccess access = *GlobalAccess::get(op);
   ArrayRef<int64_t> shape = getShape(access.pointer);
   Indices contiguous = access.getContiguousBits(facts);
   if (contiguous.empty())
     return getDefault(shape);
+  if (auto copy = dyn_cast<AsyncCopyOp>(op))
+    return spreadCopy(copy);
   if (auto load = dyn_cast<tile::LoadOp>(op))
     if (Indices stored = getStoredBits(load);
         !stored.empty() && !(unite(stored) & unite(contiguous)))

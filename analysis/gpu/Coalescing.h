@@ -26,7 +26,8 @@ private:
   using Shape = std::vector<int64_t>;
 
   Distribution spread(llvm::ArrayRef<int64_t> shape, Indices order,
-                      unsigned runBits) const;
+                      unsigned runBits, bool keepsRowsApart = false) const;
+  Distribution spreadCopy(AsyncCopyOp copy) const;
   Distribution spreadBlocks(const GlobalAccess &load,
                             llvm::ArrayRef<Index> contiguous,
                             llvm::ArrayRef<Index> stored) const;

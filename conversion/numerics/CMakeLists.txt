@@ -4,7 +4,7 @@ add_public_tablegen_target(TilewrightNumericsIncGen)
 
 tilewright_library(Numerics
   SOURCES CallMathLibrary.cpp ExpandDivision.cpp ExpandFloatCasts.cpp GuardIntegers.cpp
-          InlineMath.cpp MoveNarrowFloatsAsBits.cpp Pipeline.cpp WidenNarrowFloats.cpp
-          internal/Elementary.cpp internal/Expr.cpp internal/Machine.cpp
+          HoistDivisors.cpp InlineMath.cpp MoveNarrowFloatsAsBits.cpp Pipeline.cpp
+          WidenNarrowFloats.cpp internal/Elementary.cpp internal/Expr.cpp internal/Machine.cpp
   DEPENDS TilewrightNumericsIncGen
   LINKS Tilewright::TileDialect)

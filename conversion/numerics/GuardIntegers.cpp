@@ -24,18 +24,20 @@ static bool isConstantWhere(Value x, function_ref<bool(const APInt &)> test) {
   return matchPattern(x, m_Constant(&elements)) && llvm::all_of(elements, test);
 }
 
-/// Dividing the least integer by 1 gives just what dividing by -1 wraps to.
-static void guardDivisor(Operation *op, const Expr &n, const Expr &d) {
+/// The test looks only at the divisor, so divisions by one number share it, and
+/// on a GPU its reciprocal too.
+static std::optional<Expr> guardDivisor(Operation *op, const Expr &d) {
   bool isSigned = isa<arith::DivSIOp, arith::RemSIOp>(op);
   if (isConstantWhere(d, [&](const APInt &value) {
         return !value.isZero() && !(isSigned && value.isAllOnes());
       }))
-    return;
-  Expr traps = equal(d, 0);
-  if (isSigned)
-    traps =
-        traps | (equal(d, -1) & equal(n, uint64_t{1} << (n.getWidth() - 1)));
+    return std::nullopt;
+  Expr traps = (d + isSigned).compare(arith::CmpIPredicate::ule, isSigned);
   op->setOperand(1, select(traps, 1, d));
+  if (!isa<arith::DivSIOp>(op))
+    return std::nullopt;
+  Expr quotient(d.getBuilder(), d.getBuilder().clone(*op)->getResult(0));
+  return quotient * select(equal(d, -1), -1, d.like(1));
 }
 
 /// These forms are single instructions with AVX2, and match what GPUs give.
@@ -60,7 +62,7 @@ static std::optional<Expr> guard(Operation *op, ArrayRef<Expr> operands) {
   if (isa<arith::FPToSIOp, arith::FPToUIOp>(op))
     return x.emit<LLVM::FreezeOp>(x.getBuilder().clone(*op)->getResult(0));
   if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op))
-    guardDivisor(op, x, operands[1]);
+    return guardDivisor(op, operands[1]);
   return std::nullopt;
 }
 

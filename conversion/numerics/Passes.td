@@ -49,6 +49,16 @@ def ExpandDivision : NumericsPass<"expand-division"> {
   }];
 }
 
+def HoistDivisors : NumericsPass<"hoist-divisors"> {
+  let summary = "Multiplies where a loop divides by a scalar that it does not change";
+  let description = [{
+    A GPU has no instruction that divides integers. One long division before the
+    loop finds a reciprocal, and each quotient in it then takes a product and a
+    shift. The divisor must have 32 bits, or be extended from 32. Constant ones
+    are left to LLVM, and so are loops whose annotation forbids hoisting.
+  }];
+}
+
 def GuardIntegers : NumericsPass<"guard-integers"> {
   let summary = "Makes integer arithmetic free of traps and poison";
   let description = [{

@@ -229,8 +229,11 @@ static void lower(ThreadBuilder &b, AsyncCopyOp op) {
   bool canLoop =
       isFunctionOfIndex(op.getPointer()) && isFunctionOfIndex(op.getMask());
   b.when(b.hasClear(layout.getCopyMask()), [&] {
-    Runs(b, op, layout.registers, unite(stored))
-        .forEach(copy, canLoop ? function_ref<Values()>(inLoop) : nullptr);
+    if (op.getIsSlow() && canLoop)
+      b.inColdPath(inLoop);
+    else
+      Runs(b, op, layout.registers, unite(stored))
+          .forEach(copy, canLoop ? function_ref<Values()>(inLoop) : nullptr);
   });
 }
 

@@ -132,9 +132,14 @@ Values ThreadBuilder::rolledLoop(int64_t count, ValueRange initial,
 void ThreadBuilder::keepRolled(Operation *loop) {
   auto never = LLVM::LoopUnrollAttr::get(getContext(), getBoolAttr(true), {},
                                          {}, {}, {}, {}, {});
-  loop->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
-                                       getContext(), {}, {}, {}, never, {}, {},
-                                       {}, {}, {}, {}, {}, {}, {}, {}, {}));
+  // What is hoisted holds registers, and a cold loop should take few.
+  auto stays =
+      coldBlock ? LLVM::LoopLICMAttr::get(getContext(), getBoolAttr(true), {})
+                : nullptr;
+  loop->setAttr("loop_annotation",
+                LLVM::LoopAnnotationAttr::get(getContext(), {}, {}, {}, never,
+                                              {}, stays, {}, {}, {}, {}, {}, {},
+                                              {}, {}, {}));
 }
 
 Values ThreadBuilder::inColdPath(function_ref<Values()> build) {

@@ -138,12 +138,16 @@ LogicalResult TensorMapOp::verify() {
   if (getAtLaunch() &&
       !canMakeAtLaunch(getOrigin(), getSizes(), getStrides())) // C2
     return emitOpError("can be made at launch only of arguments and constants");
+  if (getPadding() &&
+      getPadding().getType() != getOrigin().getType().getPointee()) // C3
+    return emitOpError("must pad with an element of its array");
   return success();
 }
 
 static LogicalResult verifyTmaCopy(Operation *op, ValueRange position) {
   auto map = op->getOperand(0).getDefiningOp<TensorMapOp>();
-  if (!map || map.getBox().size() != position.size())
+  if (!map || map.getMap() != op->getOperand(0) ||
+      map.getBox().size() != position.size())
     return op->emitOpError("needs a tensor map, and a position along its axes");
   return success();
 }

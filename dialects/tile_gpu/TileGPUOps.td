@@ -168,14 +168,15 @@ def TileGPU_AsyncCopyOp : TileGPU_Op<"async_copy", [TileGPU_NeedsAsyncCopy,
   let description = [{
     Masked-off elements become zero. The copy joins the group that the next
     `tile_gpu.async_commit` closes, and is complete after a
-    `tile_gpu.async_wait` for it.
+    `tile_gpu.async_wait` for it. A `slow` copy is rarely run, and is lowered to
+    as little code as may be.
   }];
   let arguments = (ins Arg<Tile_TileOf<Tile_PointerType>, "", [MemRead]>:$pointer,
                        TileGPU_WrittenBuffer:$buffer, I32:$slot,
-                       Optional<Tile_Mask>:$mask);
+                       Optional<Tile_Mask>:$mask, UnitAttr:$is_slow);
   let assemblyFormat = [{
-    $pointer (`mask` $mask^)? `to` $buffer `[` $slot `]` attr-dict `:`
-    type($pointer) `,` qualified(type($buffer))
+    (`slow` $is_slow^)? $pointer (`mask` $mask^)? `to` $buffer `[` $slot `]`
+    attr-dict `:` type($pointer) `,` qualified(type($buffer))
   }];
   let hasVerifier = 1;
 }
@@ -205,22 +206,27 @@ def TileGPU_AsyncWaitOp : TileGPU_Op<"async_wait", [TileGPU_NeedsAsyncCopy]> {
 //===----------------------------------------------------------------------===//
 
 def TileGPU_TensorMapOp : TileGPU_Op<"tensor_map",
-    [TileGPU_NeedsTma, SameVariadicOperandSize,
+    [TileGPU_NeedsTma, AttrSizedOperandSegments,
      MemoryEffects<[MemWrite<TileGPU_SharedMemory>]>]> {
   let summary = "Describes an array from which to copy tiles";
   let description = [{
     Axes are listed innermost first, and strides count elements. Each copy moves
-    a `box`, whose rows are swizzled by their own length. The result means
-    something only to those copies. With `at_launch` the driver makes the map, and
+    a `box`, whose rows are swizzled by their own length. `map` means
+    something only to those copies. With `at_launch` the driver makes it, and
     passes it as a parameter. Otherwise each program builds its own.
+
+    `fits` says whether TMA takes the array. It does not if that is empty, huge or
+    not aligned to 16 bytes, if a stride is negative, or if it pads with anything
+    but zero.
     - (C1) There is a size, a stride and a box size for each axis.
-    - (C2) With `at_launch`, each operand is a constant or an argument of the
-      kernel, which may have been extended from `i32`.
+    - (C2) With `at_launch`, the origin, sizes and strides are constants or
+      arguments of the kernel, which may have been extended from `i32`.
+    - (C3) `padding` is an element of the array.
   }];
   let arguments = (ins Tile_PointerType:$origin, Variadic<I64>:$sizes,
-                       Variadic<I64>:$strides, DenseI64ArrayAttr:$box,
-                       UnitAttr:$at_launch);
-  let results = (outs I64:$result);
+                       Variadic<I64>:$strides, Optional<Tile_Element>:$padding,
+                       DenseI64ArrayAttr:$box, UnitAttr:$at_launch);
+  let results = (outs I64:$map, I1:$fits);
   let extraClassDeclaration = [{
     /// The kernel's argument that `operand` is, or null.
     static ::mlir::BlockArgument findArgument(::mlir::Value operand);
@@ -228,7 +234,8 @@ def TileGPU_TensorMapOp : TileGPU_Op<"tensor_map",
                                 ::mlir::ValueRange strides);
   }];
   let assemblyFormat = [{
-    $origin `sizes` `[` $sizes `]` `strides` `[` $strides `]` `box` $box
+    $origin `sizes` `[` $sizes `]` `strides` `[` $strides `]`
+    (`padding` $padding^ `:` type($padding))? `box` $box
     (`at_launch` $at_launch^)? attr-dict `:` qualified(type($origin))
   }];
   let hasVerifier = 1;
@@ -252,16 +259,17 @@ def TileGPU_TmaLoadOp : TileGPU_Op<"tma_load", [TileGPU_NeedsTma]> {
   let summary = "Starts to fill a slot with the tile at a position in an array";
   let description = [{
     `map` is the result of a `tile_gpu.tensor_map`. Elements outside the array
-    become zero. The copy reports to the same slot of `mbarriers`. If the array or
-    the position is beyond what TMA takes, as a negative stride is, the
-    program's threads do the copy with ordinary loads.
+    become its padding. The copy reports to the same slot of `mbarriers`. The map
+    must fit, unless the copy is `slow`: the program's threads then do it, with
+    ordinary loads.
   }];
   let arguments = (ins I64:$map, TileGPU_WrittenBuffer:$buffer,
                        TileGPU_ReadBuffer:$mbarriers, I32:$slot,
-                       Variadic<I64>:$position);
+                       Variadic<I64>:$position, UnitAttr:$is_slow);
   let assemblyFormat = [{
-    $map `[` $position `]` `to` $buffer `[` $slot `]` `mbarriers` $mbarriers
-    attr-dict `:` qualified(type($buffer)) `,` qualified(type($mbarriers))
+    (`slow` $is_slow^)? $map `[` $position `]` `to` $buffer `[` $slot `]`
+    `mbarriers` $mbarriers attr-dict `:` qualified(type($buffer)) `,`
+    qualified(type($mbarriers))
   }];
   let hasVerifier = 1;
 }
@@ -271,6 +279,7 @@ def TileGPU_TmaStoreOp : TileGPU_Op<"tma_store", [TileGPU_NeedsTma,
   let summary = "Copies the tile in a slot to a position in an array";
   let description = [{
     The reverse of `tile_gpu.tma_load`, but that the first thread waits for it.
+    Threads do it if the map does not fit, or if it starts before the array.
     With `last`, no later access meets it, and that wait is only until the buffer
     has been read.
   }];
@@ -313,7 +322,7 @@ def TileGPU_DotOp : TileGPU_Op<"dot", [AllTypesMatch<["acc", "result"]>]> {
     `lhs` may instead be a tile, whose slot is ignored. `layout` is the one that
     the accumulator has, or will be given. An `async` dot may still be
     running until the next dot or a `tile_gpu.dot_wait` is over, and only
-    those two may use its result. With `partial n`, each `n` products are summed
+    such ops may use its result. With `partial n`, each `n` products are summed
     from zero by the instruction, and those sums are added to the accumulator.
     - (C1) The shapes agree, as for `tile.dot`.
     - (C2) `partial` is a power of two, for floats, and never `async`.

@@ -153,6 +153,7 @@ private:
   bool isWorthComputingInPlace(const DotPlan &plan,
                                const Distribution &acc) const;
   bool fitsThrough(Operation *loop, Value tile) const;
+  bool canWait(WriteOp write, Operation *point) const;
   Value buffer(Value tile, const LinearMap &placement);
 
   tile::DotOp op;
@@ -323,6 +324,21 @@ bool DotBufferer::fitsThrough(Operation *loop, Value tile) const {
               .wasInterrupted();
 }
 
+/// Whether what `write` left has room beside the dots up to `point`. A loop's
+/// pipeline leaves room only for the buffers that the loop uses.
+bool DotBufferer::canWait(WriteOp write, Operation *point) const {
+  int64_t bytes = 0;
+  for (Operation *op = write; op != point; op = op->getNextNode()) {
+    if (auto other = dyn_cast<WriteOp>(op))
+      bytes += getBytes(other.getValue());
+    if (op->getNumRegions() != 0 && !isMemoryEffectFree(op) &&
+        llvm::none_of(write.getBuffer().getUsers(),
+                      std::bind_front(&Operation::isAncestor, op)))
+      return false;
+  }
+  return bytes <= device.sharedBytes / 2;
+}
+
 Value DotBufferer::buffer(Value tile, const LinearMap &placement) {
   Operation *point = op;
   while (
@@ -332,9 +348,16 @@ Value DotBufferer::buffer(Value tile, const LinearMap &placement) {
     point = point->getParentOp();
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPoint(point);
-  Value space = AllocOp::create(
-      b, BufferType::get(1, cast<RankedTensorType>(tile.getType()),
-                         *placement.invert()));
+  auto type = BufferType::get(1, cast<RankedTensorType>(tile.getType()),
+                              *placement.invert());
+  // Another dot may have left the tile there, which then needs no registers.
+  for (Operation *user : tile.getUsers())
+    if (auto write = dyn_cast<WriteOp>(user);
+        write && write.getBuffer().getType() == type &&
+        write->getBlock() == point->getBlock() &&
+        write->isBeforeInBlock(point) && canWait(write, point))
+      return write.getBuffer();
+  Value space = AllocOp::create(b, type);
   WriteOp::create(b, tile, space, b.i32(0));
   return space;
 }

@@ -4,8 +4,9 @@ add_public_tablegen_target(TilewrightGPUPassesIncGen)
 
 tilewright_library(GPUPasses
   SOURCES AllocateShared.cpp AssignLayouts.cpp BufferDots.cpp ExpandBlocks.cpp ExpandSorts.cpp
-          InsertBarriers.cpp PadTiles.cpp PipelineLoops.cpp PrintBits.cpp PrintLayouts.cpp
-          ResolveDivergence.cpp StoreByTma.cpp support/DevicePass.cpp support/Prologue.cpp
-          support/TileBuilder.cpp support/TmaArray.cpp
+          InsertBarriers.cpp LoadByTma.cpp NarrowLoops.cpp PadTiles.cpp PipelineLoops.cpp PrintBits.cpp PrintLayouts.cpp
+          ResolveDivergence.cpp StoreByTma.cpp support/AsyncDots.cpp support/DevicePass.cpp
+          support/PipelinedLoop.cpp support/Signs.cpp support/Stream.cpp support/TileBuilder.cpp
+          support/TmaArray.cpp
   DEPENDS TilewrightGPUPassesIncGen
   LINKS Tilewright::GPUAnalysis Tilewright::Passes)

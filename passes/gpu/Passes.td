@@ -19,6 +19,15 @@ def ExpandSortsPass : GPUFunctionPass<"expand-sorts"> {
   }];
 }
 
+def NarrowLoopsPass : GPUFunctionPass<"narrow-loops"> {
+  let summary = "Count in 32 bits where a loop's bounds have no more";
+  let description = [{
+    A kernel counts in 64 bits if the step past its last value might overflow,
+    and that takes a GPU two registers and twice the instructions. Such a loop
+    counts its steps instead.
+  }];
+}
+
 def PadTilesPass : GPUFunctionPass<"pad-tiles"> {
   let summary = "Round every size up to a power of two";
   let description = [{
@@ -75,12 +84,22 @@ def PipelineLoopsPass : GPUFunctionPass<"pipeline-loops"> {
   ];
 }
 
+def LoadByTmaPass : GPUFunctionPass<"load-by-tma"> {
+  let summary = "Load from descriptors by TMA, outside loops";
+  let description = [{
+    That is done if a launch can make the tensor map, for a dot's operand or for
+    a large tile. Loads with no write between them start together, and are waited
+    for at the first use of any.
+  }];
+}
+
 def StoreByTmaPass : GPUFunctionPass<"store-by-tma"> {
-  let summary = "Store the results of dots by TMA";
+  let summary = "Store through descriptors by TMA";
   let description = [{
     A descriptor's store becomes a write to a buffer and a `tile_gpu.tma_store`.
-    That is done if a launch can make the tensor map, and if no other kind of
-    access in the kernel may meet the store or signal that it is done.
+    That is done for a dot's result, or for a large tile outside loops, if a
+    launch can make the tensor map, and if no other kind of access in the kernel
+    may meet the store or signal that it is done.
   }];
 }
 

@@ -1,14 +1,12 @@
 //===- PipelineLoops.cpp - Load the operands of dots early ----------------===//
 
-#include "tilewright/analysis/gpu/GlobalAccess.h"
-#include "tilewright/analysis/gpu/Rearrangement.h"
 #include "tilewright/analysis/gpu/Scratch.h"
-#include "tilewright/analysis/gpu/Swizzle.h"
 #include "tilewright/dialects/tile/Hints.h"
+#include "tilewright/passes/gpu/support/AsyncDots.h"
 #include "tilewright/passes/gpu/support/DevicePass.h"
-#include "tilewright/passes/gpu/support/Prologue.h"
-#include "tilewright/passes/gpu/support/TileBuilder.h"
-#include "tilewright/passes/gpu/support/TmaArray.h"
+#include "tilewright/passes/gpu/support/PipelinedLoop.h"
+#include "tilewright/passes/gpu/support/Signs.h"
+#include "tilewright/passes/gpu/support/Stream.h"
 
 using namespace mlir;
 
@@ -41,46 +39,21 @@ constexpr int64_t reservedBytes = 4 << 10;
 constexpr int maxStages = 16;
 
 namespace {
-/// A load that becomes a copy to shared memory.
-struct Stream {
-  Operation *load;
-  /// Where the load goes unchanged, but perhaps for its shape; or null.
-  WriteOp write;
-  tile::ReshapeOp reshape;
-  tile::PermuteOp permute;
-  /// The buffer's type, but for its slots.
-  BufferType type;
-  std::optional<TmaArray> tma;
-  Value buffer, map;
-
-  /// From an index of the buffer's tile to one of the load's.
-  LinearMap getToLoad() const {
-    return permute ? Rearrangement::get(permute)->toSource
-                   : LinearMap{getBits(getIndexMask(load->getResult(0)))};
-  }
-  void readBack(const LinearMap &placement) {
-    auto tile = cast<RankedTensorType>(load->getResult(0).getType());
-    *this = {.load = load,
-             .type = BufferType::get(1, tile, *placement.invert())};
-  }
-};
-
 class Pipeliner {
 public:
   Pipeliner(scf::ForOp loop, const Device &device, BitAnalysis &facts,
             bool observesOthers, bool buildsMaps)
       : loop(loop), device(device), facts(facts),
         observesOthers(observesOthers), buildsMaps(buildsMaps), b(loop),
-        copied(loop, std::bind_front(isUndisturbed, loop)), fetched(copied) {}
+        copied(loop, std::bind_front(isUndisturbed, loop)), fetched(copied),
+        signs(loop, facts) {}
 
   void run(int stages);
 
 private:
   void findLoads();
-  bool tryTma(Stream &stream);
-  bool tryCopy(Stream &stream);
+  bool addStream(Operation *load);
   bool isReadByThreads(const Stream &stream) const;
-  DotOp findAsyncDot();
   void chooseDepth(int stages);
 
   bool canStayFull() const;
@@ -88,8 +61,9 @@ private:
     return b.select(b.eq(slot, slots - 1), b.i32(0), b.add(slot, 1));
   }
   Values issueCopies(ValueRange state);
-  void consume(const Stream &stream, Value slot);
   void pipelineCopies();
+  void fillSlowly(TileBuilder &at, ValueRange state);
+  Value testAssumptions();
   void pipelineRegisters();
 
   scf::ForOp loop;
@@ -101,85 +75,36 @@ private:
   bool buildsMaps;
   TileBuilder b;
   tile::Lookahead copied, fetched;
+  SignTests signs;
   std::vector<Stream> streams;
   /// The loads that go to registers instead.
   SmallVector<tile::LoadOp> prefetches;
   /// Applied last, since both lookaheads copy the original body.
   SmallVector<std::pair<Value, Value>> replacements;
-  DotOp asyncDot;
+  AsyncDots asyncDots;
   Value mbarriers;
   Pipeline pipeline;
   /// How many iterations ahead the copies run, and the slots that takes.
   int distance = 0, slots = 0;
-  /// Whether a step refills a slot after its dot has begun, when the one before
-  /// is done with it. Otherwise it does so first.
+  /// Whether a step refills a slot only once the dots of the step before are
+  /// done with it. Otherwise it does so first.
   bool refillsLate = false;
 };
 } // namespace
 
-static Stream describe(Operation *load) {
-  Stream stream{load};
-  auto getOnlyUser = [&](Operation *op) {
-    return op->hasOneUse() && op->user_begin()->getBlock() == load->getBlock()
-               ? *op->user_begin()
-               : nullptr;
-  };
-  Operation *user = getOnlyUser(load);
-  stream.reshape = dyn_cast_if_present<tile::ReshapeOp>(user);
-  if (stream.reshape)
-    user = getOnlyUser(user);
-  stream.permute = dyn_cast_if_present<tile::PermuteOp>(user);
-  if (stream.permute)
-    user = getOnlyUser(user);
-  stream.write = dyn_cast_if_present<WriteOp>(user);
-  if (stream.write)
-    stream.type = stream.write.getBuffer().getType();
-  return stream;
-}
-
-bool Pipeliner::tryTma(Stream &stream) {
-  auto load = dyn_cast<tile::DescriptorLoadOp>(stream.load);
-  if (!device.hasTma || !load || !isZero(load.getArray().getPadding()) ||
-      loop->isAncestor(load.getArray()))
+bool Pipeliner::addStream(Operation *load) {
+  Stream stream(load);
+  auto described = dyn_cast<tile::DescriptorLoadOp>(load);
+  bool isCopied = described ? device.hasTma &&
+                                  !loop->isAncestor(described.getArray()) &&
+                                  stream.tryTma(facts, buildsMaps)
+                            : device.hasAsyncCopy && isa<tile::LoadOp>(load) &&
+                                  stream.tryCopy(facts);
+  if (!isCopied || !copied.add(stream.getAddress()))
     return false;
-  std::optional<TmaArray> array =
-      TmaArray::find(load.getArray(), load.getOffsets(), facts);
-  if (!array || !(buildsMaps || array->isKnownAtLaunch()) ||
-      !copied.add(load.getOffsets()))
-    return false;
-  if (TmaArray direct = *array;
-      stream.write &&
-      direct.usePlacement(stream.type.getLayout().getPlacement().after(
-          *stream.getToLoad().invert())))
-    array = direct;
-  else
-    stream.readBack(array->getPlacement());
-  stream.tma = array;
-  return true;
-}
-
-bool Pipeliner::tryCopy(Stream &stream) {
-  auto load = cast<tile::LoadOp>(stream.load);
-  GlobalAccess access = *GlobalAccess::get(load);
-  Indices vector = access.getVectorBits(facts);
-  int64_t bytes = access.getElementBytes();
-  if (!device.hasAsyncCopy || load.getIsCoherent() ||
-      bytes << vector.size() < bankBytes || !copied.add(load->getOperands()))
-    return false;
-  if (stream.write && isZero(load.getOther())) {
-    Indices stored = stream.getToLoad()(getSharedVectorBits(
-        stream.type.getLayout().getPlacement(), ~Index{0}, bytes));
-    if (vector.size() <= stored.size() &&
-        llvm::equal(vector, ArrayRef(stored).take_front(vector.size())))
-      return true;
-  }
-  // It is read back in a layout that is not known yet. Rows are swizzled, in
-  // case that runs across them.
-  Indices order = access.getContiguousBits(facts);
-  Indices rows = getBits(getIndexMask(load) & ~unite(order));
-  order.append(rows);
-  stream.readBack(getSwizzledPlacement(
-      order, llvm::Log2_64(vectorBytes / bytes), bytes, rows));
+  if (!described)
+    signs.add(*GlobalAccess::get(load));
+  streams.push_back(stream);
   return true;
 }
 
@@ -214,18 +139,12 @@ void Pipeliner::findLoads() {
     // With nothing to order it after another program's store, it is a hint.
     if (auto plain = dyn_cast<tile::LoadOp>(load); plain && !observesOthers)
       plain.setIsCoherent(false);
-    Stream stream = describe(load);
-    if (getAccessedBlock(load)) {
-      if (tryTma(stream)) {
-        streams.push_back(stream);
-        continue;
-      }
-      stream = describe(expandToPointers(load));
-    }
-    if (tryCopy(stream))
-      streams.push_back(stream);
-    else if (fetched.add(stream.load->getResults()))
-      prefetches.push_back(cast<tile::LoadOp>(stream.load));
+    if (addStream(load))
+      continue;
+    if (getAccessedBlock(load) && addStream(load = expandToPointers(load)))
+      continue;
+    if (fetched.add(load->getResults()))
+      prefetches.push_back(cast<tile::LoadOp>(load));
   }
 }
 
@@ -236,29 +155,6 @@ bool Pipeliner::isReadByThreads(const Stream &stream) const {
     auto dot = dyn_cast<DotOp>(user);
     return isa<ReadOp>(user) || (dot && !isForWarpGroup(dot, device));
   });
-}
-
-/// The loop's only dot, if it can run on into the next iteration.
-DotOp Pipeliner::findAsyncDot() {
-  SmallVector<DotOp> dots;
-  loop.walk([&](DotOp op) { dots.push_back(op); });
-  if (dots.size() != 1 || dots.front()->getBlock() != loop.getBody())
-    return nullptr;
-  DotOp dot = dots.front();
-  auto carried = dyn_cast<BlockArgument>(dot.getAcc());
-  auto staysPut = [&](Value operand) {
-    return !isTile(operand) && (loop.isDefinedOutsideOfLoop(operand) ||
-                                llvm::any_of(streams, [&](Stream &stream) {
-                                  return stream.write &&
-                                         stream.write.getBuffer() == operand;
-                                }));
-  };
-  if (isForWarpGroup(dot, device) && !dot.getPartial() && carried &&
-      carried.getOwner() == loop.getBody() && carried.hasOneUse() &&
-      dot->hasOneUse() && loop.getTiedLoopYieldedValue(carried)->get() == dot &&
-      staysPut(dot.getLhs()) && staysPut(dot.getRhs()))
-    return dot;
-  return nullptr;
 }
 
 void Pipeliner::chooseDepth(int stages) {
@@ -279,8 +175,13 @@ void Pipeliner::chooseDepth(int stages) {
 
   slots = std::min<int64_t>(stages, countSlots(device.sharedBytes));
   distance = slots - 1;
-  asyncDot = slots > 1 ? findAsyncDot() : nullptr;
-  if (!asyncDot)
+  if (slots > 1)
+    asyncDots = AsyncDots(loop, device, [&](Value buffer) {
+      return llvm::any_of(streams, [&](Stream &stream) {
+        return stream.write && stream.write.getBuffer() == buffer;
+      });
+    });
+  if (!asyncDots.getEndOfOverrun())
     return;
   // Refilling late takes a second barrier if threads copy. One more slot spares
   // that, unless it would cost a second resident program.
@@ -296,7 +197,7 @@ void Pipeliner::chooseDepth(int stages) {
 /// Whether the loop around asks for one pipeline through all of its steps, and
 /// can have it.
 bool Pipeliner::canStayFull() const {
-  auto outer = dyn_cast<scf::ForOp>(loop->getParentOp());
+  auto outer = dyn_cast<scf::ForOp>(pipeline.loop->getParentOp());
   if (!outer || !tile::LoopHints::get(outer).flatten ||
       outer.getUnsignedCmp() || diverges(outer))
     return false;
@@ -306,7 +207,7 @@ bool Pipeliner::canStayFull() const {
   outer.walk([&](Operation *op) {
     if (auto buffer = dyn_cast<AllocOp>(op); buffer && !buffer.use_empty())
       bytes += buffer.getType().getSlots() * buffer.getType().getSlotBytes();
-    if (loop->isAncestor(op))
+    if (pipeline.loop->isAncestor(op))
       return;
     isAlone &= op == outer || !isa<DotOp, tile::GatherOp>(op);
     for (auto type : llvm::map_range(op->getOperandTypes(),
@@ -329,66 +230,54 @@ bool Pipeliner::canStayFull() const {
 /// The state is a slot, and then the lookahead's own.
 Values Pipeliner::issueCopies(ValueRange state) {
   Value slot = state.front();
-  auto issue = [&](const IRMapping &copies, Stream &stream) {
-    b.setLoc(stream.load->getLoc());
-    if (auto load = dyn_cast<tile::DescriptorLoadOp>(stream.load)) {
-      auto position = llvm::map_to_vector(
-          llvm::reverse(load.getOffsets()),
-          [&](Value offset) { return copies.lookupOrDefault(offset); });
-      TmaLoadOp::create(b, stream.map, stream.buffer, mbarriers, slot,
-                        position);
-      return;
-    }
-    auto load = cast<tile::LoadOp>(stream.load);
-    auto get = [&](Value tile) {
-      tile = tile ? copies.lookupOrDefault(tile) : tile;
-      if (tile && stream.reshape)
-        tile = b.reshape(tile, getShape(stream.reshape));
-      return tile && stream.permute ? b.permute(tile, stream.permute.getOrder())
-                                    : tile;
+  auto issue = [&](const IRMapping &copies, Value isLive) {
+    auto lookUp = [&](Value value) {
+      return signs.dropSigns(copies.lookupOrDefault(value));
     };
-    Value pointers = get(load.getPointer());
-    AsyncCopyOp::create(b, pointers, stream.buffer, slot, get(load.getMask()));
+    b.when(isLive, [&] {
+      for (Stream &stream : streams)
+        stream.issue(b, slot, mbarriers, lookUp, /*isSlow=*/false);
+    });
   };
-  Values next = copied.step(b, state.drop_front(),
-                            [&](const IRMapping &copies, Value isLive) {
-                              b.when(isLive, [&] {
-                                for (Stream &stream : streams)
-                                  issue(copies, stream);
-                              });
-                            });
-  b.setLoc(loop.getLoc());
+  Values next = copied.step(b, state.drop_front(), issue);
   if (llvm::any_of(streams, [](const Stream &stream) { return !stream.tma; }))
     AsyncCommitOp::create(b);
   next.insert(next.begin(), getNextSlot(slot));
   return next;
 }
 
-void Pipeliner::consume(const Stream &stream, Value slot) {
-  if (WriteOp write = stream.write) {
-    for (OpOperand &use :
-         llvm::make_early_inc_range(write.getBuffer().getUses())) {
-      if (isa<DotOp>(use.getOwner()))
-        use.getOwner()->setOperand(use.getOperandNumber() + 1, slot);
-      use.set(stream.buffer);
+void Pipeliner::fillSlowly(TileBuilder &at, ValueRange state) {
+  Values waited, live = state.drop_front();
+  live[1] = at.boolean(true);
+  copied.step(at, live, [&](const IRMapping &copies, Value) {
+    auto lookUp = [&](Value value) { return copies.lookupOrDefault(value); };
+    for (Stream &stream : streams) {
+      stream.issue(at, state.front(), mbarriers, lookUp, /*isSlow=*/true);
+      if (!stream.tma)
+        waited.push_back(stream.buffer);
     }
-    return write.erase();
-  }
-  Value loaded = stream.load->getResult(0);
-  TileBuilder at(stream.load);
-  Value tile = ReadOp::create(at, loaded.getType(), stream.buffer, slot);
-  if (auto load = dyn_cast<tile::LoadOp>(stream.load);
-      load && load.getMask() && !isZero(load.getOther()))
-    tile = at.select(load.getMask(), tile, load.getOther());
-  replacements.emplace_back(loaded, tile);
+  });
+  if (waited.empty())
+    return;
+  AsyncCommitOp::create(at);
+  AsyncWaitOp::create(at, 0, waited);
+}
+
+/// Whether the copies that run ahead are right; null for always.
+Value Pipeliner::testAssumptions() {
+  b.setInsertionPoint(pipeline.prologue);
+  Value holds = signs.getCondition(b);
+  for (Stream &stream : streams)
+    if (stream.tma)
+      holds = b.both(holds, stream.map.getFits());
+  return holds;
 }
 
 void Pipeliner::pipelineCopies() {
   b.setInsertionPoint(loop);
   Values waited;
   for (Stream &stream : streams) {
-    stream.buffer = AllocOp::create(
-        b, BufferType::get(b.getContext(), slots, stream.type.getTile()));
+    stream.allocate(b, slots);
     pipeline.setup.push_back(stream.buffer.getDefiningOp());
     if (stream.tma)
       stream.map = stream.tma->createMap(loop);
@@ -396,9 +285,7 @@ void Pipeliner::pipelineCopies() {
       waited.push_back(stream.buffer);
   }
   if (waited.size() != streams.size()) {
-    mbarriers = AllocOp::create(
-        b, BufferType::get(slots, RankedTensorType::get(1, b.getI64Type()),
-                           LinearMap()));
+    mbarriers = createMbarriers(b, slots);
     pipeline.setup.append(
         {mbarriers.getDefiningOp(),
          MbarrierInitOp::create(b, mbarriers, streams.size() - waited.size()),
@@ -429,14 +316,17 @@ void Pipeliner::pipelineCopies() {
   if (mbarriers)
     MbarrierWaitOp::create(b, mbarriers, slot, parity);
   if (refillsLate) {
-    b.setInsertionPointAfter(asyncDot);
+    b.setInsertionPointAfter(asyncDots.getEndOfOverrun());
     refill();
   }
   yield(loop, here,
         {getNextSlot(slot),
          b.select(b.eq(slot, slots - 1), b.negate(parity), parity)});
-  for (const Stream &stream : streams)
-    consume(stream, slot);
+  for (Stream &stream : streams) {
+    TileBuilder at(stream.load);
+    if (Value tile = stream.consume(at, slot))
+      replacements.emplace_back(stream.load->getResult(0), tile);
+  }
   b.setInsertionPoint(barrier);
   pipeline.needsProxyFence = llvm::any_of(streams, [&](const Stream &stream) {
     return stream.tma && isReadByThreads(stream);
@@ -445,16 +335,10 @@ void Pipeliner::pipelineCopies() {
     ProxyFenceOp::create(b);
 
   b.setInsertionPointAfter(loop);
-  if (asyncDot) {
-    asyncDot.setIsAsync(true);
-    Value sum = loop.getTiedLoopResult(cast<BlockArgument>(asyncDot.getAcc()));
-    auto wait = DotWaitOp::create(
-        b, sum, ValueRange{asyncDot.getLhs(), asyncDot.getRhs()});
-    sum.replaceAllUsesExcept(wait, wait);
-  }
+  asyncDots.apply(b);
   if (!waited.empty())
     AsyncWaitOp::create(b, 0, waited);
-  pipeline.end = &*std::prev(b.getInsertionPoint());
+  pipeline.end = &*b.getInsertionPoint();
   if (mbarriers)
     pipeline.teardown.push_back(MbarrierInvalidateOp::create(b, mbarriers));
 }
@@ -475,7 +359,7 @@ void Pipeliner::pipelineRegisters() {
   // Fetching once the last tile is in its buffer lets them share registers.
   Operation *point = &loop.getBody()->front();
   for (tile::LoadOp load : prefetches) {
-    Operation *user = describe(load).write;
+    Operation *user = Stream(load).write;
     user = user ? user : load;
     point = point->isBeforeInBlock(user) ? user : point;
   }
@@ -494,14 +378,16 @@ void Pipeliner::run(int stages) {
     pipelineRegisters();
   if (distance > 0)
     pipelineCopies();
+  pipeline.loop = loop;
+  if (Value isFast = distance > 0 ? testAssumptions() : Value();
+      !TileBuilder::isTrue(isFast))
+    addSlowSteps(pipeline, isFast,
+                 std::bind_front(&Pipeliner::fillSlowly, this));
+  else
+    pipeline.loop = growResults(loop);
   for (auto [load, tile] : replacements)
     load.replaceAllUsesWith(tile);
-  bool staysFull = distance > 0 && canStayFull(),
-       endsItself = pipeline.end == loop;
-  pipeline.loop = growResults(loop);
-  if (endsItself)
-    pipeline.end = pipeline.loop;
-  if (staysFull)
+  if (distance > 0 && canStayFull())
     runPrologueAhead(
         pipeline,
         std::bind_front(isUndisturbed,

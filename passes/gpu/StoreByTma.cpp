@@ -1,4 +1,4 @@
-//===- StoreByTma.cpp - Store the results of dots through buffers ---------===//
+//===- StoreByTma.cpp - Descriptor stores through buffers -----------------===//
 
 #include "tilewright/analysis/gpu/GlobalAccess.h"
 #include "tilewright/passes/gpu/support/DevicePass.h"
@@ -56,6 +56,7 @@ struct StoreByTmaPass
     if (!device.hasTma || stores.empty())
       return markAllAnalysesPreserved();
     BitAnalysis facts(kernel);
+    int spareMaps = countSpareMaps(kernel);
     SmallVector<std::pair<tile::DescriptorStoreOp, TmaArray>> chosen;
     for (tile::DescriptorStoreOp op : stores) {
       tile::MakeDescriptorOp array = op.getArray();
@@ -64,7 +65,11 @@ struct StoreByTmaPass
       std::optional<TmaArray> tma =
           TmaArray::find(array, op.getOffsets(), facts);
       // The hardware writes whole vectors at the end of a row.
-      if (tma && tma->isKnownAtLaunch() && comesFromDot(op.getValue()) &&
+      if (tma && tma->isKnownAtLaunch() && isZero(array.getPadding()) &&
+          (comesFromDot(op.getValue()) ||
+           (tma->isLarge(device) &&
+            !op->getParentOfType<LoopLikeOpInterface>())) &&
+          std::ssize(chosen) < spareMaps &&
           facts.get(array.getSizes().back()).zeros >=
               llvm::Log2_64(vectorBytes / bytes) &&
           type.getNumElements() * bytes <= device.sharedBytes / 2 &&
@@ -73,7 +78,7 @@ struct StoreByTmaPass
     }
     for (auto &[op, tma] : chosen) {
       TileBuilder b(op);
-      Value map = tma.createMap(op);
+      Value map = tma.createMap(op).getMap();
       Value buffer =
           AllocOp::create(b, BufferType::get(1, op.getValue().getType(),
                                              *tma.getPlacement().invert()));

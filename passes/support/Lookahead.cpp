@@ -3,6 +3,8 @@
 #include "tilewright/passes/support/Lookahead.h"
 #include "tilewright/dialects/tile/TileOps.h"
 
+#include "mlir/IR/Matchers.h"
+
 using namespace mlir;
 
 namespace tilewright::tile {
@@ -74,11 +76,13 @@ Lookahead::step(ScalarBuilder &b, ValueRange state,
   }
   use(copies, isLive);
 
-  // The distance to the end cannot overflow, where the next position can.
-  Value goesOn =
-      b.compare(arith::CmpIPredicate::ugt,
-                b.sub(loop.getUpperBound(), position), loop.getStep());
-  Values next{b.add(position, loop.getStep()), b.both(isLive, goesOn)};
+  // The distance to the end cannot overflow, where a longer step can.
+  Value end = loop.getUpperBound(), onward = b.add(position, loop.getStep());
+  Value goesOn = matchPattern(loop.getStep(), m_One())
+                     ? b.lt(onward, end)
+                     : b.compare(arith::CmpIPredicate::ugt,
+                                 b.sub(end, position), loop.getStep());
+  Values next{onward, b.both(isLive, goesOn)};
   for (BlockArgument argument : carried)
     next.push_back(
         copies.lookupOrDefault(loop.getTiedLoopYieldedValue(argument)->get()));

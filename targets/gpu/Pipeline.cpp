@@ -25,6 +25,7 @@ static void addLayoutPasses(OpPassManager &pm, const PipelineOptions &options) {
       {arch, llvm::to_vector(features), unsigned(warps)}));
   kernel.addPass(createExpandSortsPass());
   kernel.addPass(tile::createDecomposePass());
+  kernel.addPass(createNarrowLoopsPass());
   kernel.addPass(createCanonicalizerPass());
   kernel.addPass(tile::createCarryOffsetsPass());
   kernel.addPass(tile::createAccumulateInDotPass());
@@ -35,6 +36,7 @@ static void addLayoutPasses(OpPassManager &pm, const PipelineOptions &options) {
   // Before block accesses are expanded, since descriptors may use TMA, and
   // before layouts, since what is read back from a buffer can have any.
   kernel.addPass(createPipelineLoopsPass({stages, buildsTensorMaps}));
+  kernel.addPass(createLoadByTmaPass());
   kernel.addPass(createStoreByTmaPass());
   kernel.addPass(createExpandBlocksPass());
   tidy();
@@ -46,6 +48,7 @@ static void addLayoutPasses(OpPassManager &pm, const PipelineOptions &options) {
 
 static void addLLVMPasses(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(numerics::createWidenNarrowFloats());
+  pm.addPass(numerics::createHoistDivisors());
   pm.addPass(numerics::createGuardIntegers());
   pm.addPass(numerics::createExpandFloatCasts());
   pm.addPass(numerics::createMoveNarrowFloatsAsBits());

@@ -51,7 +51,7 @@ namespace {
 class Descriptors {
 public:
   Descriptors(ThreadBuilder &b, DotOp op, const DotPlan &plan,
-              DotPlan::Side side, CanonicalSwizzle swizzle);
+              DotPlan::Side side, CanonicalSwizzle swizzle, Value warp);
 
   /// For the matrix that starts at `offset` within the group's share.
   Value get(Index offset) {
@@ -69,7 +69,8 @@ private:
 } // namespace
 
 Descriptors::Descriptors(ThreadBuilder &b, DotOp op, const DotPlan &plan,
-                         DotPlan::Side side, CanonicalSwizzle swizzle)
+                         DotPlan::Side side, CanonicalSwizzle swizzle,
+                         Value warp)
     : isTransposed(swizzle.contiguousAxis != (side == DotPlan::Lhs)), b(b) {
   Value buffer = op.getOperand(2 * side);
   auto type = cast<BufferType>(buffer.getType());
@@ -81,22 +82,24 @@ Descriptors::Descriptors(ThreadBuilder &b, DotOp op, const DotPlan &plan,
   Distribution layout = b.getDistribution(op);
   for (Index basis : ArrayRef(layout.warps).drop_front(2))
     groups.bases.push_back(placement(plan.project(side, basis)) * bytes);
-  Value start = LLVM::PtrToIntOp::create(
-      b, b.getI32Type(), b.getSlot(buffer, op.getOperand(2 * side + 1)));
-  start = b.createOrFold<arith::ShRUIOp>(b.add(start, b.mapThread(groups)),
-                                         b.i32(4));
-  start = b.createOrFold<arith::AndIOp>(start, b.i32(0x3fff));
 
   // From one column to the next, which only a transposed read crosses; from one
   // eight rows to the next; and the swizzle.
-  uint64_t leading =
+  int64_t leading =
       type.getTile().getDimSize(1 - swizzle.contiguousAxis) * swizzle.rowBytes;
-  uint64_t stride = 8 * swizzle.rowBytes;
-  uint64_t mode = 8 - llvm::Log2_64(swizzle.rowBytes);
-  uint64_t fields =
-      (leading >> 4 & 0x3fff) << 16 | stride >> 4 << 32 | mode << 62;
-  first = b.either(arith::ExtUIOp::create(b, b.getI64Type(), start),
-                   b.i64(int64_t(fields)));
+  int64_t stride = 8 * swizzle.rowBytes;
+  int64_t mode = 8 - llvm::Log2_64(swizzle.rowBytes);
+  Value firstSlot = b.beforeLoops([&] {
+    Value start = LLVM::PtrToIntOp::create(b, b.getI32Type(),
+                                           b.getShared(buffer.getDefiningOp()));
+    start = b.createOrFold<arith::ShRUIOp>(b.add(start, b.map(groups, warp)),
+                                           b.i32(4));
+    return b.add(b.both(start, b.i32(0x3fff)), (leading >> 4 & 0x3fff) << 16);
+  });
+  Value low = b.add(firstSlot, b.mul(b.get(op.getOperand(2 * side + 1)),
+                                     type.getSlotBytes() >> 4));
+  first = b.either(arith::ExtUIOp::create(b, b.getI64Type(), low),
+                   b.i64(int64_t(uint64_t(stride >> 4 | mode << 30) << 32)));
 }
 
 /// Passes `values` through an instruction, so that nothing that makes or uses
@@ -112,7 +115,7 @@ namespace {
 /// The `wgmma`s of one dot. A *block* is the part of the result that one makes.
 class Wgmma {
 public:
-  Wgmma(ThreadBuilder &b, DotOp op);
+  Wgmma(ThreadBuilder &b, DotOp op, Value warp);
   void lower();
 
 private:
@@ -130,7 +133,8 @@ private:
 };
 } // namespace
 
-Wgmma::Wgmma(ThreadBuilder &b, DotOp op) : b(b), op(op), plan(op, b.device) {
+Wgmma::Wgmma(ThreadBuilder &b, DotOp op, Value warp)
+    : b(b), op(op), plan(op, b.device) {
   for (DotPlan::Side side : {DotPlan::Lhs, DotPlan::Rhs}) {
     auto type = dyn_cast<BufferType>(op.getOperand(2 * side).getType());
     if (!type)
@@ -141,7 +145,7 @@ Wgmma::Wgmma(ThreadBuilder &b, DotOp op) : b(b), op(op), plan(op, b.device) {
       b.hasFailed = true;
     }
     descriptors[side].emplace(b, op, plan, side,
-                              swizzle.value_or(CanonicalSwizzle{0, 32}));
+                              swizzle.value_or(CanonicalSwizzle{0, 32}), warp);
   }
   // A partial sum needs registers beside the accumulator's.
   int64_t columns = std::min(plan.n, maxGroupColumns >> !!op.getPartial());
@@ -232,7 +236,9 @@ void Wgmma::lower() {
           sum);
 }
 
-void NvidiaEmitter::emitWarpGroupDot(DotOp op) { Wgmma(b, op).lower(); }
+void NvidiaEmitter::emitWarpGroupDot(DotOp op) {
+  Wgmma(b, op, getWarpStart()).lower();
+}
 
 void NvidiaEmitter::emit(DotWaitOp op) {
   if (llvm::none_of(b.device.instructions,

@@ -68,6 +68,17 @@ Value NvidiaEmitter::shuffle(Value word, Value lane) {
   return shuffleInWarp(b, word, lane, NVVM::ShflKind::idx);
 }
 
+Value NvidiaEmitter::getWarpStart() {
+  if (b.device.warpBits == 0)
+    return b.i32(0);
+  if (!warpStart) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointAfterValue(b.thread);
+    warpStart = shuffle(b.thread, b.i32(0));
+  }
+  return warpStart;
+}
+
 Value NvidiaEmitter::shuffleXor(Value word, Index bits) {
   return shuffleInWarp(b, word, b.i32(bits), NVVM::ShflKind::bfly);
 }

@@ -3,6 +3,7 @@
 #include "tilewright/targets/nvidia/Ptxas.h"
 #include "tilewright/runtime/File.h"
 #include "tilewright/runtime/cuda/Toolkit.h"
+#include "tilewright/targets/nvidia/internal/Devices.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
@@ -113,6 +114,28 @@ static void recordResources(StringRef log, runtime::Artifact &artifact) {
       artifact.metadata[key] = std::to_string(*number);
 }
 
+/// Left to itself, `ptxas` may take a few registers too many for one more
+/// program to fit on a multiprocessor. If so, and if few warps fit as it is,
+/// gives that greater number of programs.
+static std::optional<int64_t> findNearMiss(const gpu::Emission &emission) {
+  constexpr int64_t allRegisters = 1 << 16, plenty = 128, systemBytes = 1024;
+  const runtime::Artifact &artifact = emission.artifact;
+  auto found = artifact.metadata.find("registers");
+  if (emission.settings.maxRegisters || found == artifact.metadata.end())
+    return std::nullopt;
+  // They are given out in eights.
+  int64_t used = alignTo(std::stoi(found->second), 8),
+          threads = artifact.threadsPerProgram;
+  int64_t programs = allRegisters / (used * threads) + 1;
+  int64_t allowed = alignDown(allRegisters / (programs * threads), 8);
+  int64_t shared = gpu::getNvidiaDevice(emission.target.tuning)->sharedBytes;
+  if (allowed < plenty || used > allowed + allowed / 5 ||
+      programs * int64_t(artifact.scratchBytes + systemBytes) >
+          shared + systemBytes)
+    return std::nullopt;
+  return programs;
+}
+
 Status Ptxas::assemble(StringRef ptx, const gpu::Emission &emission) const {
   return inTemporaryFolder([&](const std::string &folder) -> Status {
     std::string input = folder + "kernel.ptx", output = folder + "kernel.cubin";
@@ -131,14 +154,27 @@ Status Ptxas::assemble(StringRef ptx, const gpu::Emission &emission) const {
     SplitString(emission.settings.ptxasArguments, extras);
     for (StringRef extra : extras)
       command.push_back(extra.str());
-    runtime::Expected<std::string> log = run(command, folder);
-    if (!log)
-      return log.getError();
-    runtime::Expected<std::string> cubin = runtime::readFile(output);
-    if (!cubin)
-      return assemblerError("'", path, "' wrote no cubin:\n", *log);
-    emission.artifact.code = std::move(*cubin);
-    recordResources(*log, emission.artifact);
+    auto assembleInto = [&](runtime::Artifact &artifact) -> Status {
+      runtime::Expected<std::string> log = run(command, folder);
+      if (!log)
+        return log.getError();
+      runtime::Expected<std::string> cubin = runtime::readFile(output);
+      if (!cubin)
+        return assemblerError("'", path, "' wrote no cubin:\n", *log);
+      artifact.code = std::move(*cubin);
+      recordResources(*log, artifact);
+      return {};
+    };
+    TILEWRIGHT_RETURN_IF_FAILED(assembleInto(emission.artifact));
+    if (std::optional<int64_t> programs = findNearMiss(emission);
+        programs && extras.empty()) {
+      command.push_back("--minnctapersm=" + std::to_string(*programs));
+      // A `wgmma` may need more registers than that leaves, which is an error.
+      if (runtime::Artifact tighter = emission.artifact;
+          !assembleInto(tighter).failed() &&
+          tighter.metadata["spilled-bytes"] == "0")
+        emission.artifact = std::move(tighter);
+    }
     return {};
   });
 }

@@ -28,6 +28,14 @@ static Value isFirstThread(ThreadBuilder &b) {
 
 static Value isFirstWarp(ThreadBuilder &b) { return b.lt(b.thread, 32); }
 
+/// The same one each time. `ptxas` knows that only one is elected, and
+/// otherwise puts each copy in a loop over lanes.
+void NvidiaEmitter::onElectedThread(function_ref<void()> build) {
+  b.when(b.eq(getWarpStart(), 0), [&] {
+    b.when(NVVM::ElectSyncOp::create(b, b.getI1Type(), Value()), build);
+  });
+}
+
 /// See `runtime::TensorMapRecipe`.
 static std::string writeRecipe(TensorMapOp op) {
   auto spell = [](Value operand) {
@@ -61,7 +69,7 @@ void NvidiaEmitter::addMapParameters() {
           LLVM::LLVMPointerType::get(b.getContext()), op.getLoc());
       b.addedParameters.emplace_back(parameter.getArgNumber(), byValue);
     }
-    b.set(op, 0, parameter);
+    b.set(op.getMap(), 0, parameter);
   });
   if (parameters.empty())
     return;
@@ -114,7 +122,7 @@ void NvidiaEmitter::finish() {
            isFirstThread(b));
 }
 
-/// Whether TMA takes the array: none of its sizes or strides is out of range.
+/// `runtime::TensorMapRecipe::fill` makes no map if this is false.
 static Value fitsMap(ThreadBuilder &b, TensorMapOp op) {
   using Fields = runtime::TensorMapFields;
   int64_t bytes = tile::getElementBytes(op.getOrigin().getType().getPointee());
@@ -126,13 +134,24 @@ static Value fitsMap(ThreadBuilder &b, TensorMapOp op) {
     require(b.sub(b.get(size), 1), Fields::sizeLimit - 1);
     require(b.get(stride), Fields::strideLimit / bytes);
   }
+  auto align = [&](Value source, Value number, int64_t multiple) {
+    if (b.facts.get(source).zeros < llvm::Log2_64(multiple))
+      fits = b.both(fits, b.eq(b.alignDown(number, multiple), number));
+  };
+  align(op.getOrigin(),
+        LLVM::PtrToIntOp::create(b, b.getI64Type(), b.get(op.getOrigin())),
+        Fields::alignment);
+  for (Value stride : op.getStrides().drop_front())
+    align(stride, b.get(stride), int64_t(Fields::alignment) / bytes);
+  if (op.getPadding())
+    fits = b.both(fits, b.eq(b.toWords(b.get(op.getPadding())).front(), 0));
   return fits;
 }
 
 void NvidiaEmitter::emit(TensorMapOp op) {
   if (!op.getAtLaunch())
     buildMap(op);
-  mapsFit[op] = fitsMap(b, op);
+  b.set(op.getFits(), 0, fitsMap(b, op));
 }
 
 void NvidiaEmitter::buildMap(TensorMapOp op) {
@@ -182,7 +201,7 @@ void NvidiaEmitter::buildMap(TensorMapOp op) {
     NVVM::CpAsyncBulkCommitGroupOp::create(b);
     NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
   });
-  b.set(op, 0, map);
+  b.set(op.getMap(), 0, map);
 }
 
 void NvidiaEmitter::emit(ProxyFenceOp) { fenceSharedProxy(); }
@@ -250,34 +269,26 @@ void NvidiaEmitter::copyByThreads(
   b.rolledLoop(llvm::divideCeil(count, threads), b.i32(0), step);
 }
 
+/// The position of each of a copy's boxes. One that takes more than 32 bits is
+/// as much outside the array as the nearest that does not.
 template <typename OpT>
-void NvidiaEmitter::copy(OpT op, function_ref<void(ArrayRef<Values>)> issue,
-                         function_ref<void()> fallback) {
-  Value fits = mapsFit.at(op.getMap());
-  Values position;
-  for (Value wide : b.get(op.getPosition())) {
-    position.push_back(b.resize(wide, b.getI32Type()));
-    fits = b.both(fits, b.eq(b.toI64(position.back()), wide));
-    // Only a load may start before the array.
-    if (std::is_same_v<OpT, TmaStoreOp>)
-      fits = b.both(fits, b.ge(position.back(), 0));
-  }
+static SmallVector<Values> placeBoxes(ThreadBuilder &b, OpT op) {
+  auto position = llvm::map_to_vector(b.get(op.getPosition()), [&](Value at) {
+    auto widened = at.getDefiningOp<arith::ExtSIOp>();
+    return b.resize(
+        widened ? widened.getIn()
+                : b.clamp(at, INT32_MIN, runtime::TensorMapFields::sizeLimit),
+        b.getI32Type());
+  });
   ArrayRef<int64_t> box =
       cast<TensorMapOp>(op.getMap().getDefiningOp()).getBox();
-  auto byTma = [&] {
-    b.when(isFirstThread(b), [&] {
-      SmallVector<Values> boxes(
-          op.getBuffer().getType().getTile().getNumElements() /
-              llvm::product_of(box),
-          position);
-      for (auto [number, each] : llvm::enumerate(boxes))
-        each.front() = b.add(each.front(), int64_t(number) * box.front());
-      issue(boxes);
-    });
-    return Values();
-  };
-  b.branch(LLVM::ExpectOp::create(b, fits, b.boolean(true)), byTma,
-           [&] { return b.inColdPath([&] { return fallback(), Values(); }); });
+  SmallVector<Values> boxes(
+      op.getBuffer().getType().getTile().getNumElements() /
+          llvm::product_of(box),
+      position);
+  for (auto [number, each] : llvm::enumerate(boxes))
+    each.front() = b.add(each.front(), int64_t(number) * box.front());
+  return boxes;
 }
 
 /// The address of one of a copy's `count` boxes, which lie end to end.
@@ -288,43 +299,66 @@ static Address locateBox(ThreadBuilder &b, OpT op, size_t number,
           int64_t(op.getBuffer().getType().getSlotBytes() / count * number)};
 }
 
-void NvidiaEmitter::emit(TmaLoadOp op) {
-  BufferType type = op.getBuffer().getType();
+void NvidiaEmitter::loadByThreads(TmaLoadOp op) {
   Value mbarrier = b.getSlot(op.getMbarriers(), op.getSlot());
-  auto issue = [&](ArrayRef<Values> boxes) {
-    NVVM::MBarrierArriveExpectTxOp::create(b, Type(), mbarrier,
-                                           b.i32(type.getSlotBytes()),
-                                           NVVM::MemScopeKind::CTA,
-                                           /*relaxed=*/false, Value());
-    for (auto [number, position] : llvm::enumerate(boxes)) {
-      InlinePtx ptx(b);
-      // Hopper's oldest assemblers know only the cluster's space.
-      ptx.build(llvm::formatv(
-          "cp.async.bulk.tensor.{0}d.shared::{1}.global.mbarrier::complete_"
-          "tx::bytes {2}, [{3}, {4}], {5};",
-          position.size(), b.device.generation == 90 ? "cluster" : "cta",
-          ptx.add(locateBox(b, op, number, boxes.size())),
-          ptx.add(b.get(op.getMap())), ptx.addList(position),
-          ptx.add(Address{mbarrier})));
-    }
+  Value padding = op.getMap().getDefiningOp<TensorMapOp>().getPadding();
+  Type word = b.getIntegerType(8 * op.getBuffer().getType().getElementBytes());
+  Value other = padding ? b.toWords(b.get(padding)).front() : b.zero(word);
+  copyByThreads(op, [&](Value global, Value isInside, Value shared) {
+    b.storeWords(shared, load({global}, isInside, other, {}));
+  });
+  fenceSharedProxy();
+  barrier();
+  b.when(isFirstThread(b), [&] {
+    NVVM::MBarrierArriveOp::create(b, Type(), mbarrier, Value(),
+                                   NVVM::MemScopeKind::CTA,
+                                   /*relaxed=*/false);
+  });
+}
+
+void NvidiaEmitter::issue(TmaLoadOp op) {
+  Value mbarrier = b.getSlot(op.getMbarriers(), op.getSlot());
+  NVVM::MBarrierArriveExpectTxOp::create(
+      b, Type(), mbarrier, b.i32(op.getBuffer().getType().getSlotBytes()),
+      NVVM::MemScopeKind::CTA, /*relaxed=*/false, Value());
+  SmallVector<Values> boxes = placeBoxes(b, op);
+  for (auto [number, position] : llvm::enumerate(boxes)) {
+    InlinePtx ptx(b);
+    // Hopper's oldest assemblers know only the cluster's space.
+    ptx.build(llvm::formatv(
+        "cp.async.bulk.tensor.{0}d.shared::{1}.global.mbarrier::complete_"
+        "tx::bytes {2}, [{3}, {4}], {5};",
+        position.size(), b.device.generation == 90 ? "cluster" : "cta",
+        ptx.add(locateBox(b, op, number, boxes.size())),
+        ptx.add(b.get(op.getMap())), ptx.addList(position),
+        ptx.add(Address{mbarrier})));
+  }
+}
+
+void NvidiaEmitter::emit(TmaLoadOp op) {
+  if (op.getIsSlow()) {
+    b.inColdPath([&] { return loadByThreads(op), Values(); });
+    return;
+  }
+  // The last of a run of loads issues them all, after one election.
+  auto isInRun = [](Operation *other) {
+    auto load = dyn_cast_if_present<TmaLoadOp>(other);
+    return load && !load.getIsSlow();
   };
-  copy(op, issue, [&] {
-    copyByThreads(op, [&](Value global, Value isInside, Value shared) {
-      Value zero = b.zero(b.getIntegerType(8 * type.getElementBytes()));
-      b.storeWords(shared, load({global}, isInside, zero, {}));
-    });
-    fenceSharedProxy();
-    barrier();
-    b.when(isFirstThread(b), [&] {
-      NVVM::MBarrierArriveOp::create(b, Type(), mbarrier, Value(),
-                                     NVVM::MemScopeKind::CTA,
-                                     /*relaxed=*/false);
-    });
+  if (isInRun(op->getNextNode()))
+    return;
+  Operation *first = op;
+  while (isInRun(first->getPrevNode()))
+    first = first->getPrevNode();
+  onElectedThread([&] {
+    for (; isInRun(first); first = first->getNextNode())
+      issue(cast<TmaLoadOp>(first));
   });
 }
 
 void NvidiaEmitter::emit(TmaStoreOp op) {
-  auto issue = [&](ArrayRef<Values> boxes) {
+  auto byTma = [&] {
+    SmallVector<Values> boxes = placeBoxes(b, op);
     for (auto [number, position] : llvm::enumerate(boxes)) {
       InlinePtx ptx(b);
       ptx.build(llvm::formatv(
@@ -336,7 +370,7 @@ void NvidiaEmitter::emit(TmaStoreOp op) {
     NVVM::CpAsyncBulkCommitGroupOp::create(b);
     NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, op.getIsLastAttr());
   };
-  copy(op, issue, [&] {
+  auto byThreads = [&] {
     copyByThreads(op, [&](Value global, Value isInside, Value shared) {
       store({global}, isInside,
             b.loadWords(shared, op.getBuffer().getType().getElementBytes()),
@@ -345,7 +379,19 @@ void NvidiaEmitter::emit(TmaStoreOp op) {
     // A later copy must come after these stores.
     NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::async,
                                NVVM::SharedSpaceAttr());
-  });
+    return Values();
+  };
+  // Only a load may start before the array, as a box whose position wraps
+  // would.
+  Value fits = b.get(op.getMap().getDefiningOp<TensorMapOp>().getFits());
+  int64_t last =
+      INT32_MAX - op.getBuffer().getType().getTile().getNumElements();
+  for (Value at : b.get(op.getPosition()))
+    fits = b.both(fits, b.compare(arith::CmpIPredicate::ule, at, last));
+  b.branch(
+      LLVM::ExpectOp::create(b, fits, b.boolean(true)),
+      [&] { return onElectedThread(byTma), Values(); },
+      [&] { return b.inColdPath(byThreads); });
 }
 
 void NvidiaEmitter::emit(MbarrierWaitOp op) {

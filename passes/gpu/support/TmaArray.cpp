@@ -27,15 +27,16 @@ std::optional<TmaArray> TmaArray::find(tile::MakeDescriptorOp array,
       !isOneInteger(array.getStrides().back()))
     return std::nullopt;
 
-  // Each row of a block must start on 16 bytes.
-  auto isAligned = [&](Value value, int64_t unitBytes) {
-    return facts.get(value).zeros >= llvm::Log2_64(vectorBytes / unitBytes);
-  };
-  if (!isAligned(array.getBase(), 1) || !isAligned(offsets.back(), bytes) ||
-      !llvm::all_of(array.getStrides().drop_back(), [&](Value stride) {
-        return isAligned(stride, bytes) &&
-               getConstantIntValue(stride).value_or(0) >= 0;
-      }))
+  // Each row of a block must start on 16 bytes. What is not known here of the
+  // array is tested at run time.
+  int64_t perVector = vectorBytes / bytes;
+  if (facts.get(offsets.back()).zeros < llvm::Log2_64(perVector) ||
+      llvm::any_of(
+          array.getStrides().drop_back(),
+          [&](Value stride) {
+            int64_t known = getConstantIntValue(stride).value_or(0);
+            return known < 0 || known % perVector != 0;
+          }))
     return std::nullopt;
 
   TmaArray found;
@@ -50,6 +51,11 @@ bool TmaArray::isKnownAtLaunch() const {
                                       array.getStrides());
 }
 
+bool TmaArray::isLarge(const Device &device) const {
+  return rows.getNumElements() * tile::getElementBytes(rows.getElementType()) >=
+         2 * vectorBytes * device.getThreads();
+}
+
 LinearMap TmaArray::getPlacement() const {
   return CanonicalSwizzle{1, rowBytes}.getPlacement(rows);
 }
@@ -60,7 +66,7 @@ bool TmaArray::usePlacement(const LinearMap &placement) {
   return getPlacement() == placement;
 }
 
-Value TmaArray::createMap(Operation *user) const {
+TensorMapOp TmaArray::createMap(Operation *user) const {
   while (isa<LoopLikeOpInterface>(user->getParentOp()) &&
          !user->getParentOp()->isAncestor(array))
     user = user->getParentOp();
@@ -68,10 +74,24 @@ Value TmaArray::createMap(Operation *user) const {
   auto box =
       llvm::to_vector(llvm::reverse(array.getType().getBlock().getShape()));
   box.front() = rowBytes / tile::getElementBytes(rows.getElementType());
-  return TensorMapOp::create(b, array.getBase(),
-                             llvm::to_vector(llvm::reverse(array.getSizes())),
-                             llvm::to_vector(llvm::reverse(array.getStrides())),
-                             box, isKnownAtLaunch());
+  return TensorMapOp::create(
+      b, array.getBase(), llvm::to_vector(llvm::reverse(array.getSizes())),
+      llvm::to_vector(llvm::reverse(array.getStrides())),
+      isZero(array.getPadding()) ? Value() : array.getPadding(), box,
+      isKnownAtLaunch());
+}
+
+Value createMbarriers(TileBuilder &b, int slots) {
+  return AllocOp::create(
+      b, BufferType::get(slots, RankedTensorType::get(1, b.getI64Type()),
+                         LinearMap()));
+}
+
+int countSpareMaps(Operation *kernel) {
+  // They get half of the 4 KiB that all drivers allow.
+  int spare = 16;
+  kernel->walk([&](TensorMapOp map) { spare -= map.getAtLaunch(); });
+  return spare;
 }
 
 } // namespace tilewright::gpu

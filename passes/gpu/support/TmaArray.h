@@ -12,7 +12,7 @@ namespace tilewright::gpu {
 /// axes innermost first, and takes a block as rows along its last axis.
 class TmaArray {
 public:
-  /// Fails unless a tensor map can describe the array, and the block at
+  /// Fails if no tensor map could describe the array, or unless the column in
   /// `offsets` is known to be aligned.
   static std::optional<TmaArray> find(tile::MakeDescriptorOp array,
                                       mlir::ValueRange offsets,
@@ -21,13 +21,17 @@ public:
   /// Whether the kernel's arguments say all that a launch needs for the map.
   bool isKnownAtLaunch() const;
 
+  /// Whether a block is worth a trip through shared memory that it would not
+  /// otherwise make.
+  bool isLarge(const Device &device) const;
+
   /// Has copies use `placement`, from a block's index to an offset in a buffer.
   /// Fails if they cannot.
   bool usePlacement(const LinearMap &placement);
   LinearMap getPlacement() const;
 
   /// Builds the map before `user`, and before as many loops as it can.
-  mlir::Value createMap(mlir::Operation *user) const;
+  TensorMapOp createMap(mlir::Operation *user) const;
 
 private:
   mutable tile::MakeDescriptorOp array;
@@ -35,6 +39,11 @@ private:
   mlir::RankedTensorType rows;
   int64_t rowBytes = 0;
 };
+
+mlir::Value createMbarriers(TileBuilder &b, int slots);
+
+/// How many more tensor maps a kernel's parameters have room for.
+int countSpareMaps(mlir::Operation *kernel);
 
 } // namespace tilewright::gpu
 

@@ -61,17 +61,18 @@ private:
   /// state.
   Value retry(Value state,
               llvm::function_ref<std::pair<Value, Value>(Value)> attempt);
+  /// The number of the warp's first thread. Unlike arithmetic on a thread's own
+  /// number, `ptxas` keeps what is made of it in uniform registers.
+  Value getWarpStart();
   Value updateBySwapping(const Atomic &atomic, Value predicate);
   Value toGeneric(Value pointer);
   Value getString(llvm::StringRef text);
   void fenceSharedProxy();
   void addMapParameters();
   void buildMap(TensorMapOp op);
-  /// Has the first thread `issue` a copy, given the position of each of its
-  /// boxes. Where TMA cannot, runs `fallback`.
-  template <typename OpT>
-  void copy(OpT op, llvm::function_ref<void(llvm::ArrayRef<Values>)> issue,
-            llvm::function_ref<void()> fallback);
+  void onElectedThread(llvm::function_ref<void()> build);
+  void issue(TmaLoadOp op);
+  void loadByThreads(TmaLoadOp op);
   /// Calls `move` on each element's address in the array, whether that is
   /// inside it, and its address in the buffer.
   template <typename OpT>
@@ -82,8 +83,7 @@ private:
   /// the pool, and its lock.
   llvm::SmallVector<TensorMapOp> maps;
   Value ownMaps, mapLock;
-  /// For each map, whether TMA takes its array.
-  llvm::DenseMap<Value, Value> mapsFit;
+  Value warpStart;
 };
 
 } // namespace tilewright::gpu

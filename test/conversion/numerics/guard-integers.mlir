@@ -1,9 +1,11 @@
 // RUN: kernel-opt %s --tilewright-guard-integers | FileCheck %s
 
 // CHECK-LABEL: func @division
-// CHECK: arith.constant -2147483648
+// CHECK: arith.addi %arg1
+// CHECK-NOT: %arg0
 // CHECK: %[[SAFE:.*]] = arith.select
-// CHECK: arith.divsi %arg0, %[[SAFE]]
+// CHECK: %[[QUOTIENT:.*]] = arith.divsi %arg0, %[[SAFE]]
+// CHECK: arith.muli %[[QUOTIENT]]
 func.func @division(%n: i32, %d: i32) -> i32 {
   %q = arith.divsi %n, %d : i32
   return %q : i32

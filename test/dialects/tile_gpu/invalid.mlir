@@ -48,7 +48,7 @@ func.func @k(%b: !b, %i: i32, %t: tensor<4xf32>) {
 func.func @k(%b: !b, %i: i32, %p: !tile.ptr<f32>, %n: i64) {
   // tensor_map C1
   // expected-error @below {{needs a size, a stride and a box size}}
-  %m = tile_gpu.tensor_map %p sizes [%n] strides [%n] box [2, 2] : !tile.ptr<f32>
+  %m:2 = tile_gpu.tensor_map %p sizes [%n] strides [%n] box [2, 2] : !tile.ptr<f32>
   return
 }
 
@@ -190,7 +190,7 @@ func.func @k(%p: !tile.ptr<f32>, %n: i64) {
   %size = arith.addi %n, %n : i64
   // tensor_map C2
   // expected-error @below {{can be made at launch only of arguments and constants}}
-  %m = tile_gpu.tensor_map %p sizes [%size] strides [%n] box [8] at_launch : !tile.ptr<f32>
+  %m:2 = tile_gpu.tensor_map %p sizes [%size] strides [%n] box [8] at_launch : !tile.ptr<f32>
   return
 }
 
@@ -200,5 +200,14 @@ func.func @k(%x: tensor<4xi32>) {
   // partner C1
   // expected-error @below {{needs a bit of the positions along an axis}}
   %y = tile_gpu.partner %x axis 0 bit 4 : tensor<4xi32>
+  return
+}
+
+// -----
+
+func.func @k(%p: !tile.ptr<f32>, %n: i64) {
+  // tensor_map C3
+  // expected-error @below {{must pad with an element of its array}}
+  %m:2 = tile_gpu.tensor_map %p sizes [%n] strides [%n] padding %n : i64 box [8] : !tile.ptr<f32>
   return
 }

@@ -38,16 +38,16 @@ func.func @buffers(%p: tensor<4x8x!tile.ptr<f32>, #rows>, %m: tensor<4x8xi1, #ro
 // CHECK: tile_gpu.tensor_map {{.*}} box [8, 4]
 // CHECK: tile_gpu.mbarrier_init %{{.*}} copies 1
 // CHECK: tile_gpu.proxy_fence
-// CHECK: tile_gpu.tma_load
+// CHECK: tile_gpu.tma_load slow
 // CHECK: tile_gpu.mbarrier_wait
 // CHECK: tile_gpu.mbarrier_invalidate
 func.func @tma(%p: !tile.ptr<f32>, %n: i64, %i: i32) {
   %a = tile_gpu.alloc : !buffer
   %s = tile_gpu.alloc : !mbarriers
-  %map = tile_gpu.tensor_map %p sizes [%n, %n] strides [%n, %n] box [8, 4] : !tile.ptr<f32>
+  %map, %fits = tile_gpu.tensor_map %p sizes [%n, %n] strides [%n, %n] box [8, 4] : !tile.ptr<f32>
   tile_gpu.mbarrier_init %s copies 1 : !mbarriers
   tile_gpu.proxy_fence
-  tile_gpu.tma_load %map[%n, %n] to %a[%i] mbarriers %s : !buffer, !mbarriers
+  tile_gpu.tma_load slow %map[%n, %n] to %a[%i] mbarriers %s : !buffer, !mbarriers
   tile_gpu.mbarrier_wait %s[%i] parity %i : !mbarriers
   tile_gpu.mbarrier_invalidate %s : !mbarriers
   return

@@ -24,11 +24,13 @@
 // CHECK: tile_gpu.dot "[[UNIT]].f16" %[[NARROW]][
 func.func @chain_in_a_loop(%x: f16, %n: i32) {
   %a = tile.splat %x : !half
+  %k = tile.splat %x : !half
+  %v = tile.splat %x : !half
   %zero = arith.constant dense<0.0> : !sum
   %r = scf.for %i = %n to %n step %n iter_args(%acc = %zero) -> !sum : i32 {
-    %s = tile.dot %a, %a, %zero : !half, !half -> !sum
+    %s = tile.dot %a, %k, %zero : !half, !half -> !sum
     %p = arith.truncf %s : !sum to !half
-    %o = tile.dot %p, %a, %acc : !half, !half -> !sum
+    %o = tile.dot %p, %v, %acc : !half, !half -> !sum
     scf.yield %o : !sum
   }
   return
@@ -65,5 +67,19 @@ func.func @imprecise(%x: f8E5M2, %y: f32) {
   %1 = tile.dot %a, %a, %c imprecise 48 : !bytes, !bytes -> !sum
   %2 = tile.dot %a, %a, %c imprecise 1024 : !bytes, !bytes -> !sum
   %3 = tile.dot %a, %a, %c imprecise 0 : !bytes, !bytes -> !sum
+  return
+}
+
+// CHECK-LABEL: @an_operand_of_two_dots_has_one_buffer
+// CHECK-COUNT-3: tile_gpu.write
+// CHECK-NOT: tile_gpu.write
+func.func @an_operand_of_two_dots_has_one_buffer(%x: f16, %y: f16, %z: f16) {
+  %a = tile.splat %x : !half
+  %b = tile.splat %y : !half
+  %c = tile.splat %z : !half
+  %zero = arith.constant dense<0.0> : !sum
+  %s = tile.dot %a, %b, %zero : !half, !half -> !sum
+  %t = tile.dot %a, %c, %s : !half, !half -> !sum
+  tile.print "", %t : !sum
   return
 }

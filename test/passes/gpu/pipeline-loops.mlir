@@ -47,10 +47,16 @@ func.func @copies(%p: !tile.ptr<f16> {tile.divisibility = 16 : i32}, %n: i32) {
 }
 
 // CHECK-LABEL: @descriptor
-// CHECK: %[[MAP:.*]] = tile_gpu.tensor_map %arg0 sizes[%c4096_i64{{.*}}, %c64_i64{{.*}}] {{.*}} box [64, 64] at_launch
+// CHECK: %[[MAP:.*]], %[[FITS:.*]] = tile_gpu.tensor_map %arg0 sizes[%c4096_i64{{.*}}, %c64_i64{{.*}}] {{.*}} box [64, 64] at_launch
 // CHECK: tile_gpu.mbarrier_init
 // CHECK: tile_gpu.tma_load %[[MAP]]
-// CHECK: tile_gpu.mbarrier_wait
+// An array that does not fit is loaded outside the main loop, a step at a time.
+// CHECK: scf.for
+// CHECK: %[[UNFIT:.*]] = arith.xori %[[FITS]]
+// CHECK-NEXT: scf.if %[[UNFIT]]
+// CHECK: tile_gpu.tma_load slow %[[MAP]]
+// CHECK: scf.for
+// CHECK-NEXT: tile_gpu.mbarrier_wait
 // CHECK: tile_gpu.dot "wgmma.f16" async
 // CHECK-NEXT: tile_gpu.barrier
 // CHECK: tile_gpu.tma_load %[[MAP]]
@@ -158,7 +164,7 @@ func.func @a_loop_has_its_own_depth(%p: !tile.ptr<f16> {tile.divisibility = 16 :
 // CHECK: tile_gpu.tma_load
 // CHECK: scf.for
 // CHECK:   tile_gpu.dot_wait
-// CHECK-NEXT: tile_gpu.barrier
+// CHECK:   tile_gpu.barrier
 // CHECK:   tile_gpu.tma_load
 // CHECK:   tile.print
 // CHECK: {tile.flatten}
@@ -179,5 +185,64 @@ func.func @persistent(%p: !tile.ptr<f16> {tile.divisibility = 16 : i32}, %n: i64
     }
     tile.print "", %r : !sum
   } {tile.flatten}
+  return
+}
+
+// CHECK-LABEL: @wrapped_columns
+// CHECK: %[[FIRST:.*]] = tile.unsplat
+// CHECK: arith.cmpi ule, %[[FIRST]], %c2147483584_i32
+// CHECK: arith.remui
+// CHECK: tile_gpu.async_copy slow
+// CHECK: scf.for
+// CHECK-NOT: slow
+// CHECK: tile_gpu.dot_wait
+func.func @wrapped_columns(%p: !tile.ptr<f16> {tile.divisibility = 16 : i32},
+                           %n: i32 {tile.divisibility = 16 : i32}) {
+  %c0 = arith.constant 0 : i32
+  %c64 = arith.constant 64 : i32
+  %zero = arith.constant dense<0.0> : !sum
+  %b = arith.constant dense<1.0> : !half
+  %iota = tile.iota : tensor<64xi32>
+  %sizes = tile.splat %n : tensor<64xi32>
+  %shifted = arith.subi %iota, %sizes : tensor<64xi32>
+  %wrapped = arith.remsi %shifted, %sizes : tensor<64xi32>
+  %row = tile.reshape %wrapped : tensor<64xi32> -> tensor<1x64xi32>
+  %columns = tile.broadcast %row : tensor<1x64xi32> -> tensor<64x64xi32>
+  %r = scf.for %k = %c0 to %n step %c64 iter_args(%acc = %zero) -> !sum : i32 {
+    %base = tile.addptr %p, %k : !tile.ptr<f16>, i32
+    %bases = tile.splat %base : tensor<64x64x!tile.ptr<f16>>
+    %at = tile.addptr %bases, %columns : tensor<64x64x!tile.ptr<f16>>, tensor<64x64xi32>
+    %a = tile.load %at : tensor<64x64x!tile.ptr<f16>>
+    %s = tile.dot %a, %b, %acc : !half, !half -> !sum
+    scf.yield %s : !sum
+  }
+  tile.print "", %r : !sum
+  return
+}
+
+// The second dot runs on, and its sum is rescaled only once the first is over.
+// CHECK-LABEL: @attention
+// CHECK: scf.for
+// CHECK: scf.for {{.*}} iter_args(%[[SUM:[a-z0-9]+]] =
+// CHECK: %[[SCORES:.*]] = tile_gpu.dot "wgmma.f16" %
+// CHECK-NEXT: %[[DONE:.*]] = tile_gpu.dot_wait %[[SUM]]
+// CHECK: arith.mulf %[[DONE]], %[[SCORES]]
+// CHECK: tile_gpu.dot "wgmma.f16" async
+func.func @attention(%p: !tile.ptr<f16> {tile.divisibility = 16 : i32}, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c64 = arith.constant 64 : i32
+  %zero = arith.constant dense<0.0> : !sum
+  %q = arith.constant dense<1.0> : !half
+  %r = scf.for %i = %c0 to %n step %c64 iter_args(%acc = %zero) -> !sum : i32 {
+    %base = tile.addptr %p, %i : !tile.ptr<f16>, i32
+    %k = tile.block_load %base strides [4096, 1] from [0, 0] to [64, 64] : !half
+    %v = tile.block_load %base strides [2048, 1] from [0, 0] to [64, 64] : !half
+    %scores = tile.dot %q, %k, %zero : !half, !half -> !sum
+    %weights = arith.truncf %scores : !sum to !half
+    %scaled = arith.mulf %acc, %scores : !sum
+    %s = tile.dot %weights, %v, %scaled : !half, !half -> !sum
+    scf.yield %s : !sum
+  }
+  tile.print "", %r : !sum
   return
 }

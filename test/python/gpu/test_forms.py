@@ -7,6 +7,7 @@ from test_lowering import aligned, draw
 
 import tilewright
 import tilewright.language as tl
+from tilewright.compiler import ASTSource
 from tilewright.language.extra import libdevice
 from tilewright.tools.tensor_descriptor import TensorDescriptor
 
@@ -54,6 +55,86 @@ def test_padding_with_nan_has_a_variant_of_its_own():
         assert np.isnan(c).all() == np.isnan(c).any() == (padding == "nan")
 
 
+@pytest.mark.parametrize(
+    ("row", "start", "padding"), [(40, 0, "zero"), (41, 0, "zero"), (48, 1, "zero"), (40, 0, "nan")]
+)
+def test_a_descriptor_with_no_promises_is_tested_at_run_time(row, start, padding):
+    blocks = {"a": [1, 64, 32], "b": [64, 32], "c": [64, 64]}
+    types = {name: f"tensordesc<fp16{block}>" for name, block in blocks.items()}
+    types |= {"first": "i32", "K": "i32", "FORM": "constexpr"}
+    kernel = tilewright.compile(ASTSource(described, types, {"FORM": "plain"}), "sim:sm_90")
+    assert "tensor.3d.shared" in kernel.asm["ptx"]
+    a, b = draw((2, 64, row), "f2")[..., start:][..., :40], draw((64, 40), "f2", 1)
+    c = draw((128, 64), "f2")
+    descriptors = map(TensorDescriptor.from_tensor, (a, b, c), blocks.values(), [padding] * 3)
+    kernel[1, 1, 1](*descriptors, 0, 40, "plain")
+    want = a.reshape(128, -1).astype(float) @ b.T
+    np.testing.assert_array_equal(c, want if padding == "zero" else np.nan * want)
+
+
+@pytest.mark.parametrize("arch", ["sm_90", "sm_120"])
+@pytest.mark.parametrize("row", [112, 105])
+def test_descriptors_use_tma_with_no_dot(arch, row):
+    @tilewright.jit
+    def add(a, b, c):
+        at = 32 * tl.program_id(0), 64 * tl.program_id(1)
+        c.store(at, a.load(at).to(tl.float32) + b.load((at[0] - 1, at[1])))
+
+    a, b, c = draw((50, row), "f2")[:, :104], draw((50, 104), "f4", 1), draw((50, 104), "f4")
+    ptx = launch(arch, add, (2, 2), *(TensorDescriptor.from_tensor(t, [32, 64]) for t in (a, b, c)))
+    np.testing.assert_array_equal(c, a + np.vstack([0 * b[:1], b[:-1]]))
+    assert "tensor.2d.shared" in ptx and "tensor.2d.global" in ptx
+
+
+@pytest.mark.parametrize("described", [False, True])
+@pytest.mark.parametrize(("n", "stages"), [(0, 2), (64, 3), (320, 2), (320, 3)])
+def test_dots_whose_sums_only_the_next_step_needs_run_on(described, n, stages):
+    @tilewright.jit
+    def attend(q, k, v, out, n, DESCRIBED: tl.constexpr):
+        at = tl.arange(0, 64)[:, None] * 64 + tl.arange(0, 64)
+        keys = tl.make_tensor_descriptor(k, [n, 64], [64, 1], [64, 64])
+        query = tl.load(q + at)
+        rescaled, plain = tl.zeros((64, 64), tl.float32), tl.zeros((64, 64), tl.float32)
+        for first in range(0, n, 64):
+            key = keys.load([first, 0]) if DESCRIBED else tl.load(k + first * 64 + at)
+            scores, value = tl.dot(query, key.T), tl.load(v + first * 64 + at)
+            plain = tl.dot(query, value, plain)
+            rescaled = tl.dot(scores.to(tl.float16), value, -rescaled)
+        tl.store(out + at, rescaled + plain)
+
+    q, k, v = draw((64, 64), "f2"), draw((5, 64, 64), "f2", 1), draw((5, 64, 64), "f2", 2)
+    out = draw((64, 64), "f4")
+    ptx = launch("sm_90", attend, (1,), q, k, v, out, n, described, num_stages=stages)
+    q, want = q.astype(float), np.zeros((64, 64))
+    for step in range(n // 64):
+        want += (q @ k[step].T * (-1) ** (n // 64 - 1 - step) + q) @ v[step]
+    np.testing.assert_array_equal(out, want)
+    assert ptx.count("wgmma.wait_group.sync.aligned 1") == 2
+
+
+@pytest.mark.parametrize("arch", ["sm_80", "sm_90"])
+@pytest.mark.parametrize("period", [96, -96])
+def test_some_tiles_of_a_flattened_loop_may_have_negative_dividends(arch, period):
+    @tilewright.jit
+    def persistent(a, b, c, K, period):
+        i, k = tl.arange(0, 64), tl.arange(0, 32)
+        for tile in tl.range(5, flatten=True):
+            acc = tl.zeros((64, 64), tl.float32)
+            columns = 96 + ((1 - tile % 3) * 64 + i) % period
+            for at in range(0, K, 32):
+                y = tl.load(b + (at + k[:, None]) * 192 + columns)
+                acc = tl.dot(tl.load(a + i[:, None] * 160 + at + k), y, acc)
+            tl.store(c + (tile * 64 + i[:, None]) * 64 + i, acc)
+
+    a, b, c = draw((64, 160), "f2"), draw((160, 192), "f2", 1), draw((5, 64, 64), "f4")
+    with tilewright.use_target(f"sim:{arch}"):
+        ir = persistent[(1,)](a, b, c, 160, period).asm["tile_gpu"]
+    for tile in range(5):
+        columns = 96 + np.fmod((1 - tile % 3) * 64 + np.arange(64), period)
+        np.testing.assert_array_equal(c[tile], a.astype(float) @ b[:, columns])
+    assert "async_copy slow" in ir and ir.rindex("tile_gpu.dot ") < ir.rindex("async_copy")
+
+
 def test_a_store_that_the_kernel_reads_back_is_an_ordinary_one():
     @tilewright.jit
     def square_twice(x):
@@ -63,7 +144,7 @@ def test_a_store_that_the_kernel_reads_back_is_an_ordinary_one():
     x = aligned(np.eye(64, k=1, dtype="f2"))
     ptx = launch("sm_90", square_twice, (1,), TensorDescriptor.from_tensor(x, [64, 64]))
     np.testing.assert_array_equal(x, np.eye(64, k=4))
-    assert "cp.async.bulk" not in ptx
+    assert "tensor.2d.global" not in ptx
 
 
 @pytest.mark.parametrize("arch", ["sm_80", "sm_90"])

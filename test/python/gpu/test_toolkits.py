@@ -78,6 +78,28 @@ def test_tensor_maps_need_an_assembler_that_builds_them_rightly(
     assert ("tensormap" in kernel.asm["ptx"]) == builds and "wgmma" in kernel.asm["ptx"]
 
 
+@pytest.mark.parametrize(
+    ("used", "spilled", "want"), [(176, 0, 168), (176, 8, 176), (255, 0, 255), (110, 0, 110)]
+)
+def test_a_few_registers_are_given_up_for_one_more_program(
+    used, spilled, want, tmp_path, monkeypatch
+):
+    @tilewright.jit
+    def clear(x):
+        tl.store(x, 0)
+
+    (ptxas := tmp_path / "ptxas").write_text(
+        f"""#!/bin/sh
+        case "$*" in *--minnctapersm=3) used=168 spilled={spilled};; *) used={used} spilled=0;; esac
+        {_runtime.find_cuda_program("ptxas")} "$@" 2>&1 |
+            sed "s/Used [0-9]*/Used $used/; s/[0-9]* bytes spill/$spilled bytes spill/"
+        """
+    )
+    ptxas.chmod(0o755)
+    monkeypatch.setenv("TILEWRIGHT_PTXAS", str(ptxas))
+    assert tilewright.compile(ASTSource(clear, {"x": "*i32"}), "cuda:sm_90").n_regs == want
+
+
 @pytest.mark.parametrize("capability", [100, 103, 120, 121])
 def test_blackwell_assembles_its_own_instructions(capability):
     @tilewright.jit

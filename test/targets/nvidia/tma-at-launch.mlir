@@ -5,7 +5,7 @@
 // RUN: kernel-opt %s %sm_80 --tilewright-gpu-buffer-dots --tilewright-gpu-store-by-tma \
 // RUN:   | not grep tma_store
 
-// CHECK: %[[MAP:.*]] = tile_gpu.tensor_map %arg0 {{.*}} box [32, 64] at_launch
+// CHECK: %[[MAP:.*]], %{{.*}} = tile_gpu.tensor_map %arg0 {{.*}} box [32, 64] at_launch
 // CHECK: tile_gpu.write %{{.*}} to %[[BUFFER:.*]][
 // CHECK: tile_gpu.tma_store %[[BUFFER]][%{{.*}}] to %[[MAP]][{{.*}}] last
 

@@ -1,8 +1,9 @@
-//===- Prologue.h - A pipeline that stays full between tiles ----*- C++ -*-===//
+//===- PipelinedLoop.h - Reshaping a pipelined loop -------------*- C++ -*-===//
 
-#ifndef TILEWRIGHT_PASSES_GPU_SUPPORT_PROLOGUE_H
-#define TILEWRIGHT_PASSES_GPU_SUPPORT_PROLOGUE_H
+#ifndef TILEWRIGHT_PASSES_GPU_SUPPORT_PIPELINEDLOOP_H
+#define TILEWRIGHT_PASSES_GPU_SUPPORT_PIPELINEDLOOP_H
 
+#include "tilewright/passes/gpu/support/TileBuilder.h"
 #include "tilewright/passes/support/Lookahead.h"
 
 namespace tilewright::gpu {
@@ -21,12 +22,21 @@ struct Pipeline {
   llvm::SmallVector<mlir::Operation *> setup, teardown;
   /// Issues the first copies. It carries a slot, and then a lookahead's state.
   mlir::scf::ForOp prologue;
-  /// The last two values that it carries are the slot to read, and its parity.
+  /// What it carries ends with what the prologue does, the slot to read, and
+  /// that slot's parity.
   mlir::scf::ForOp loop;
-  /// The last op that waits for the loop's work.
+  /// Follows the waits for the loop's dots and copies.
   mlir::Operation *end = nullptr;
   bool needsProxyFence = false;
 };
+
+/// Serves the rare case that `isFast` is false, with no code in the main loop.
+/// No copy then runs ahead. A loop around has `fill` fetch one step's operands,
+/// given what the prologue carries, and runs the main loop for that step alone.
+/// `pipeline.loop` must not have grown its results, and becomes the outer loop.
+void addSlowSteps(
+    Pipeline &pipeline, mlir::Value isFast,
+    llvm::function_ref<void(TileBuilder &, mlir::ValueRange state)> fill);
 
 /// Has each step of the loop around `pipeline` run the next step's prologue, so
 /// that those copies overlap its own epilogue. Does nothing unless the prologue
@@ -36,4 +46,4 @@ void runPrologueAhead(const Pipeline &pipeline,
 
 } // namespace tilewright::gpu
 
-#endif // TILEWRIGHT_PASSES_GPU_SUPPORT_PROLOGUE_H
+#endif // TILEWRIGHT_PASSES_GPU_SUPPORT_PIPELINEDLOOP_H

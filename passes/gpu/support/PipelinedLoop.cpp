@@ -1,7 +1,6 @@
-//===- Prologue.cpp - A pipeline that stays full between tiles ------------===//
+//===- PipelinedLoop.cpp - Reshaping a pipelined loop ---------------------===//
 
-#include "tilewright/passes/gpu/support/Prologue.h"
-#include "tilewright/passes/gpu/support/TileBuilder.h"
+#include "tilewright/passes/gpu/support/PipelinedLoop.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -40,6 +39,47 @@ scf::ForOp growResults(scf::ForOp loop) {
   return grown;
 }
 
+void addSlowSteps(Pipeline &pipeline, Value isFast,
+                  function_ref<void(TileBuilder &, ValueRange)> fill) {
+  scf::ForOp prologue = pipeline.prologue, loop = pipeline.loop;
+  TileBuilder b(prologue);
+  OpOperand &runsAhead = prologue.getInitArgsMutable()[2];
+  runsAhead.set(b.both(runsAhead.get(), isFast));
+  prologue.setUpperBound(b.select(isFast, prologue.getUpperBound(), 0));
+
+  b.setInsertionPoint(loop);
+  Value first = loop.getLowerBound(), end = loop.getUpperBound();
+  Value outerEnd = b.select(isFast, b.min(b.add(first, 1), end), end);
+  auto outer = scf::ForOp::create(b, first, outerEnd, loop.getStep(),
+                                  loop.getInitArgs());
+
+  b.setInsertionPointToStart(outer.getBody());
+  ValueRange carried = outer.getRegionIterArgs();
+  b.when(b.negate(isFast), [&] {
+    fill(b, carried.drop_back(2).take_back(prologue.getNumResults()));
+  });
+  Value innerEnd = b.select(isFast, end, b.add(outer.getInductionVar(), 1));
+
+  loop = growResults(loop);
+  loop->moveBefore(outer.getBody(), outer.getBody()->end());
+  loop.setLowerBound(outer.getInductionVar());
+  loop.setUpperBound(innerEnd);
+  loop.getInitArgsMutable().assign(carried);
+  Values next;
+  for (auto [result, outside] :
+       llvm::zip_equal(loop.getResults(), outer.getResults())) {
+    Value finished = result;
+    if (result.hasOneUse() && isa<DotWaitOp>(*result.user_begin())) {
+      result.user_begin()->moveAfter(loop);
+      finished = result.user_begin()->getResult(0);
+    }
+    finished.replaceAllUsesWith(outside);
+    next.push_back(finished);
+  }
+  scf::YieldOp::create(b, next);
+  pipeline.loop = outer;
+}
+
 void runPrologueAhead(const Pipeline &pipeline,
                       tile::Lookahead::LoadTest mayRunEarly) {
   scf::ForOp prologue = pipeline.prologue, loop = pipeline.loop;
@@ -76,7 +116,7 @@ void runPrologueAhead(const Pipeline &pipeline,
   initial.append(issue(ahead.getInitialState(b), b.i32(0)));
 
   Values carried = carry(outer, initial);
-  b.setInsertionPointAfter(pipeline.end);
+  b.setInsertionPoint(pipeline.end);
   if (pipeline.needsProxyFence)
     ProxyFenceOp::create(b);
   BarrierOp::create(b);

@@ -1,0 +1,74 @@
+//===- Signs.cpp - Testing the signs of dividends before a loop -----------===//
+
+#include "tilewright/passes/gpu/support/Signs.h"
+
+using namespace mlir;
+
+namespace tilewright::gpu {
+
+void SignTests::add(const GlobalAccess &access) {
+  if (access.getVectorBits(facts) ==
+      access.getVectorBits(facts, ~Index{0}, /*mayAssume=*/false))
+    return;
+  for (Value tile : {access.pointer, access.mask})
+    if (tile)
+      dividends.insert_range(
+          llvm::make_first_range(facts.getAssuming(tile).assumptions));
+}
+
+bool SignTests::test(TileBuilder &b, Value tile,
+                     SmallVectorImpl<Value> &tests) {
+  auto type = cast<RankedTensorType>(tile.getType());
+  if (results.contains(tile) || isNeverNegative(tile))
+    return true;
+  const BitFacts &known = facts.get(tile);
+  unsigned width = type.getElementTypeBitWidth();
+  if (known.exact != getIndexMask(tile) || width < 32 ||
+      !llvm::all_of(known.steps, llvm::isUInt<24>))
+    return false;
+  SmallVector<int64_t> zeros(type.getRank(), 0), ones(type.getRank(), 1);
+  Value first = b.createOrFold<tile::UnsplatOp>(
+      type.getElementType(),
+      b.createOrFold<tile::SliceOp>(type.clone(ones), tile, zeros, ones));
+  tests.push_back(
+      b.compare(arith::CmpIPredicate::ule, first,
+                llvm::maxIntN(width) - known.sumSteps(known.exact)));
+  return true;
+}
+
+Value SignTests::dropSigns(Value tile) {
+  Operation *op = tile.getDefiningOp();
+  if (dividends.empty() || !op || !isTile(tile) || op->getNumResults() != 1 ||
+      op->getNumRegions() != 0 || !isMemoryEffectFree(op))
+    return tile;
+  if (Value known = rebuilt.lookup(tile))
+    return known;
+  auto operands = llvm::map_to_vector(
+      op->getOperands(), [&](Value operand) { return dropSigns(operand); });
+  TileBuilder b(op);
+  SmallVector<Value> tests;
+  Value result = tile;
+  if (isa<arith::DivSIOp, arith::RemSIOp>(op) && !loop->isAncestor(op) &&
+      dividends.contains(op->getOperand(0)) && test(b, operands[0], tests) &&
+      test(b, operands[1], tests)) {
+    result = isa<arith::DivSIOp>(op)
+                 ? Value(arith::DivUIOp::create(b, operands[0], operands[1]))
+                 : arith::RemUIOp::create(b, operands[0], operands[1]);
+    results.insert(result);
+    conditions.append(tests);
+  } else if (!llvm::equal(operands, op->getOperands())) {
+    Operation *copy = b.clone(*op);
+    copy->setOperands(operands);
+    result = copy->getResult(0);
+  }
+  return rebuilt[tile] = result;
+}
+
+Value SignTests::getCondition(TileBuilder &b) const {
+  Value all;
+  for (Value condition : conditions)
+    all = b.both(all, condition);
+  return all;
+}
+
+} // namespace tilewright::gpu
