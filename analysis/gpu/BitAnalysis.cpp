@@ -187,7 +187,14 @@ BitFacts Rules::divide(const BitFacts &divisor, std::optional<int64_t> constant,
   BitFacts facts = operands[0];
   facts.keep(divisor.getConstantBits());
   facts.likely &= divisor.getConstantBits();
-  facts = keepWithin(facts, std::min(divisor.getZeros(), getWidth(result) - 1));
+  unsigned sign = getWidth(result) - 1;
+  Index together = keepWithin(facts, std::min(divisor.getZeros(), sign)).exact;
+  // Steps of whole divisors are exact too, unless they wrap.
+  Index whole = 0;
+  for (Index bit : getBits(constant > 0 ? keepWithin(facts, sign).exact : 0))
+    if (facts.getStep(bit) % *constant == 0)
+      whole |= bit;
+  facts.keep(together | whole);
   if (isSigned && facts.exact != facts.getConstantBits() &&
       !isNeverNegative(op->getOperand(0))) {
     if (mayAssume)
@@ -203,11 +210,13 @@ BitFacts Rules::divide(const BitFacts &divisor, std::optional<int64_t> constant,
     facts.zeros = 0;
   for (Index bit : getBits(facts.likely)) {
     int64_t &step = facts.steps[std::countr_zero(bit)];
-    bool crosses = constant > 0 && step >= *constant && !(facts.exact & bit);
-    if (isRemainder && crosses)
-      facts.likely &= ~bit;
-    else if (!isRemainder)
+    bool crosses = constant > 0 && step >= *constant;
+    if (!isRemainder)
       step = crosses ? step / *constant : 0;
+    else if (crosses && (facts.exact & bit))
+      step = 0;
+    else if (crosses)
+      facts.likely &= ~bit;
   }
   if (!isRemainder && !constant)
     facts.likely = facts.exact;

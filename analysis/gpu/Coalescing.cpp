@@ -74,12 +74,12 @@ Coalescer::Coalescer(Operation *kernel, const Device &device,
 /// Deals out `order`, and then the other bits: a run to each thread, then the
 /// lanes, then the warps.
 Distribution Coalescer::spread(ArrayRef<int64_t> shape, Indices order,
-                               unsigned runBits, bool keepsRowsApart) const {
+                               unsigned runBits, bool keepsRowsApart, int leastRunBits) const {
   Index mask = getIndexMask(shape);
   order.append(getBits(mask & ~unite(order)));
   int spare = std::popcount(mask) - device.laneBits - device.warpBits;
   ArrayRef<Index> rest =
-      ArrayRef(order).drop_front(std::clamp<int>(spare, 0, runBits));
+      ArrayRef(order).drop_front(std::min<int>(std::max(spare, leastRunBits), runBits));
   Indices lanes(rest.take_front(device.laneBits));
   Indices warps(rest.drop_front(lanes.size()));
   // Warps take the outermost rows, so that a thread's rows are neighbours and
@@ -141,9 +141,11 @@ Distribution Coalescer::spreadCopy(AsyncCopyOp copy) const {
         getBits(runs), [&](Index bit) { return placement(bit) & varying; });
     return (1 << std::popcount(runs & masked)) + (1 << swizzled);
   };
+  // Less than a word cannot be copied asynchronously, so threads rather idle.
+  int word = llvm::Log2_64(llvm::divideCeil(bankBytes, access.getElementBytes()));
   auto deal = [&](bool keepsRowsApart) {
     return spread(getShape(access.pointer), access.getContiguousBits(facts),
-                  vector.size(), keepsRowsApart);
+                  vector.size(), keepsRowsApart, word);
   };
   return deal(count(deal(true)) < count(deal(false)));
 }

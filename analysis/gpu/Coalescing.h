@@ -26,7 +26,7 @@ private:
   using Shape = std::vector<int64_t>;
 
   Distribution spread(llvm::ArrayRef<int64_t> shape, Indices order,
-                      unsigned runBits, bool keepsRowsApart = false) const;
+                      unsigned runBits, bool keepsRowsApart = false, int leastRunBits = 0) const;
   Distribution spreadCopy(AsyncCopyOp copy) const;
   Distribution spreadBlocks(const GlobalAccess &load,
                             llvm::ArrayRef<Index> contiguous,

@@ -60,6 +60,15 @@ static void lower(ThreadBuilder &b, tile::ReduceOp op) {
   // Copies must agree to the last bit, or threads could part ways on them. A
   // sum that took in a lane's own product unrounded would not.
   bool commutes = !!tile::getIdentityValue(op);
+  if (commutes && std::popcount(lanes) == b.device.laneBits) {
+    for (auto &[offset, part] : parts) {
+      if (Value all = b.emitter->reduceInWarp(&op.getRegion().front().front(),
+                                              part.front())) {
+        part = {all};
+        lanes = 0;
+      }
+    }
+  }
   for (Index bit : getBits(lanes)) {
     for (auto &[offset, part] : parts) {
       part = combine(b, op, part, llvm::map_to_vector(part, [&](Value value) {

@@ -43,8 +43,10 @@ Bundle::Bundle(ThreadBuilder &b, ValueRange targets, ValueRange origins)
       if (auto load = origins.empty()
                           ? nullptr
                           : origins[number].getDefiningOp<tile::LoadOp>())
+        // What is loaded apart has a register of its own already.
         packed = GlobalAccess::get(load)->getVectorBits(b.facts, registers);
-      packed.append(getBits(registers & ~unite(packed)));
+      else
+        packed = getBits(registers);
       packed.truncate(std::min<size_t>(packed.size(), 2 / b.getBytes(element)));
     }
     members.push_back({element, getSubsets(registers & ~unite(packed)),

@@ -4,6 +4,7 @@
 #include "tilewright/conversion/tile_to_threads/internal/Lowerings.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 
@@ -62,10 +63,19 @@ static Value passOn(ThreadBuilder &, OpT, ValueRange operands) {
 
 static Value lower(ThreadBuilder &b, tile::AddPtrOp op, ValueRange operands) {
   Type pointee = tile::getPointeeType(getElementTypeOrSelf(op.getType()));
-  return LLVM::GEPOp::create(
+  Value sum = LLVM::GEPOp::create(
       b, operands[0].getType(),
       b.getIntegerType(8 * tile::getElementBytes(pointee)), operands[0],
       operands[1]);
+  // Where a loop can see how its pointers were made, LLVM's strength reduction
+  // takes them apart, and makes each again in a worse way.
+  auto isInInnerLoop = [&](Operation *user) {
+    auto loop = user->getParentOfType<scf::ForOp>();
+    return loop && !loop->isAncestor(op);
+  };
+  if (isTile(op) && llvm::any_of(op->getUsers(), isInInnerLoop))
+    return LLVM::FreezeOp::create(b, sum);
+  return sum;
 }
 
 static Value lower(ThreadBuilder &b, tile::PtrCastOp op, ValueRange operands) {

@@ -64,6 +64,12 @@ public:
   virtual Value shuffle(Value word, Value lane) = 0;
   virtual Value shuffleXor(Value word, Index bits) = 0;
 
+  /// Folds the `value`s of all of a warp's lanes with a well-known `combiner`.
+  /// Null if no instruction does that.
+  virtual Value reduceInWarp(mlir::Operation *combiner, Value value) {
+    return {};
+  }
+
   /// Gives the words `other` where the predicate is false.
   virtual Values load(Address address, Value predicate, mlir::ValueRange other,
                       CachePolicy policy);

@@ -123,27 +123,43 @@ void Pipeliner::findLoads() {
       if (isLoad(&op))
         operands.insert(op.getResult(0));
   SmallVector<Operation *> loads;
-  for (size_t i = 0; i < operands.size(); ++i) {
-    Operation *op = operands[i].getDefiningOp();
-    if (!op || op->getBlock() != loop.getBody() || !isTile(operands[i]))
-      continue;
-    if (isLoad(op))
-      loads.push_back(op);
-    else if (isMemoryEffectFree(op) && op->getNumRegions() == 0 &&
-             !isa<tile::BroadcastOp>(op))
-      operands.insert_range(op->getOperands());
-  }
-  for (Operation *load : loads) {
+  SmallVector<Value> broadcast;
+  size_t next = 0;
+  auto search = [&](bool entersBroadcasts) {
+    for (; next < operands.size(); ++next) {
+      Operation *op = operands[next].getDefiningOp();
+      if (!op || op->getBlock() != loop.getBody() || !isTile(operands[next]))
+        continue;
+      if (isLoad(op))
+        loads.push_back(op);
+      else if (isa<tile::BroadcastOp>(op) && !entersBroadcasts)
+        broadcast.push_back(op->getOperand(0));
+      else if (isMemoryEffectFree(op) && op->getNumRegions() == 0)
+        operands.insert_range(op->getOperands());
+    }
+  };
+  search(false);
+  // Scales and the like are needed in a layout that only a buffer gives freely.
+  size_t whole = loads.size();
+  operands.insert_range(broadcast);
+  search(true);
+  for (size_t number = 0; number < loads.size(); ++number) {
+    Operation *load = loads[number];
     if (!isUndisturbed(loop, load))
       continue;
     // With nothing to order it after another program's store, it is a hint.
     if (auto plain = dyn_cast<tile::LoadOp>(load); plain && !observesOthers)
       plain.setIsCoherent(false);
-    if (addStream(load))
-      continue;
-    if (getAccessedBlock(load) && addStream(load = expandToPointers(load)))
-      continue;
-    if (fetched.add(load->getResults()))
+    if (getAccessedBlock(load)) {
+      if (addStream(load))
+        continue;
+      load = expandToPointers(load);
+    }
+    if (tile::Lookahead trial = copied;
+        device.hasAsyncCopy && trial.add(load->getOperands()))
+      if (Operation *smaller = dropRepeats(cast<tile::LoadOp>(load), facts))
+        load = smaller;
+    if (!addStream(load) && number < whole && fetched.add(load->getResults()))
       prefetches.push_back(cast<tile::LoadOp>(load));
   }
 }

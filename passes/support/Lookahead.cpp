@@ -50,6 +50,13 @@ Lookahead::Values Lookahead::getCurrentState(ScalarBuilder &b) const {
   return state;
 }
 
+/// Joins `more` to one factor of `mask`, which has fewer distinct elements.
+static Value restrict(ScalarBuilder &b, Value mask, Value more) {
+  auto product = mask ? mask.getDefiningOp<arith::AndIOp>() : nullptr;
+  return product ? b.both(product.getLhs(), b.both(product.getRhs(), more))
+                 : b.both(mask, more);
+}
+
 Lookahead::Values
 Lookahead::step(ScalarBuilder &b, ValueRange state,
                 function_ref<void(const IRMapping &, Value isLive)> use) const {
@@ -66,7 +73,7 @@ Lookahead::step(ScalarBuilder &b, ValueRange state,
     auto load = dyn_cast<LoadOp>(op);
     Value mask;
     if (load)
-      mask = b.both(
+      mask = restrict(b,
           load.getMask() ? copies.lookupOrDefault(load.getMask()) : Value(),
           isTileType(load.getType()) ? b.splat(isLive, getShape(load.getType()))
                                      : isLive);

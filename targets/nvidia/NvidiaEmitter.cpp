@@ -83,6 +83,26 @@ Value NvidiaEmitter::shuffleXor(Value word, Index bits) {
   return shuffleInWarp(b, word, b.i32(bits), NVVM::ShflKind::bfly);
 }
 
+Value NvidiaEmitter::reduceInWarp(Operation *combiner, Value value) {
+  StringRef kind = TypeSwitch<Operation *, StringRef>(combiner)
+                       .Case([](arith::AddIOp) { return "add"; })
+                       .Case([](arith::AndIOp) { return "and"; })
+                       .Case([](arith::OrIOp) { return "or"; })
+                       .Case([](arith::XOrIOp) { return "xor"; })
+                       .Case([](arith::MaxSIOp) { return "max"; })
+                       .Case([](arith::MinSIOp) { return "min"; })
+                       .Case([](arith::MaxUIOp) { return "umax"; })
+                       .Case([](arith::MinUIOp) { return "umin"; })
+                       .Default(StringRef());
+  Type type = value.getType();
+  if (kind.empty() || type.getIntOrFloatBitWidth() > 32)
+    return {};
+  // Extending the sign keeps the unsigned order too.
+  return b.resize(callIntrinsic("redux.sync." + kind, b.getI32Type(),
+                                {b.resize(value, b.getI32Type()), b.i32(-1)}),
+                  type);
+}
+
 //===----------------------------------------------------------------------===//
 // Memory
 //===----------------------------------------------------------------------===//

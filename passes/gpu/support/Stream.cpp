@@ -136,4 +136,45 @@ Value Stream::consume(TileBuilder &b, Value slot) {
   return tile;
 }
 
+tile::LoadOp dropRepeats(tile::LoadOp load, BitAnalysis &facts) {
+  Index constant = getIndexMask(load);
+  for (Value operand : load->getOperands())
+    constant &= facts.get(operand).getConstantBits();
+  ArrayRef<int64_t> shape = getShape(load);
+  SmallVector<int64_t> starts(shape.size()), steps, sizes, thin, full;
+  for (auto [axis, size] : llvm::enumerate(shape)) {
+    Index bits = getAxisMask(shape, axis);
+    int64_t repeats =
+        bits ? 1 << std::countr_one((constant & bits) >> std::countr_zero(bits))
+             : 1;
+    steps.push_back(repeats);
+    sizes.push_back(size / repeats);
+    thin.push_back(size / repeats);
+    full.push_back(size / repeats);
+    if (repeats > 1) {
+      thin.push_back(1);
+      full.push_back(repeats);
+    }
+  }
+  if (thin == full || load.getIsVolatile())
+    return nullptr;
+
+  TileBuilder b(load);
+  auto operands = llvm::map_to_vector(load->getOperands(), [&](Value tile) {
+    return Value(tile::SliceOp::create(
+        b, cast<RankedTensorType>(tile.getType()).clone(sizes), tile, starts,
+        steps));
+  });
+  auto type = cast<RankedTensorType>(load.getType());
+  auto smaller = cast<tile::LoadOp>(b.clone(*load));
+  smaller->setOperands(operands);
+  smaller.getResult().setType(type.clone(sizes));
+  if (!Stream(smaller).tryCopy(facts))
+    return nullptr;
+  load.replaceAllUsesWith(b.reshape(
+      tile::BroadcastOp::create(b, type.clone(full), b.reshape(smaller, thin)),
+      shape));
+  return smaller;
+}
+
 } // namespace tilewright::gpu

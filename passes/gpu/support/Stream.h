@@ -50,6 +50,11 @@ private:
   mutable tile::PermuteOp permute;
 };
 
+/// Where `load` fetches each element several times over, as it does through
+/// `p + i // 8`, replaces it by a smaller one whose elements are repeated. Gives
+/// that one, if it could be copied asynchronously; and else null.
+tile::LoadOp dropRepeats(tile::LoadOp load, BitAnalysis &facts);
+
 } // namespace tilewright::gpu
 
 #endif // TILEWRIGHT_PASSES_GPU_SUPPORT_STREAM_H

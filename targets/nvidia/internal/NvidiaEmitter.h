@@ -20,6 +20,7 @@ public:
   void fence(tile::MemoryScope scope) override;
   Value shuffle(Value word, Value lane) override;
   Value shuffleXor(Value word, Index bits) override;
+  Value reduceInWarp(mlir::Operation *combiner, Value value) override;
   Values load(Address address, Value predicate, mlir::ValueRange other,
               CachePolicy policy) override;
   void store(Address address, Value predicate, mlir::ValueRange words,
