@@ -218,8 +218,6 @@ BitFacts Rules::divide(const BitFacts &divisor, std::optional<int64_t> constant,
     else if (crosses)
       facts.likely &= ~bit;
   }
-  if (!isRemainder && !constant)
-    facts.likely = facts.exact;
   return facts;
 }
 

@@ -1,10 +1,13 @@
 //===- Coalescing.cpp - Layouts that suit global memory -------------------===//
 
 #include "tilewright/analysis/gpu/Coalescing.h"
+#include "tilewright/analysis/Slice.h"
 #include "tilewright/analysis/gpu/Rearrangement.h"
 #include "tilewright/analysis/gpu/Swizzle.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -46,9 +49,45 @@ static Indices getStoredBits(Value tile, bool wasCarried = false) {
                        true);
 }
 
+/// Groups the tiles of data that meet element by element, and so should share a
+/// layout. Addresses and masks are not among them, since those can be computed
+/// again in any.
+static llvm::EquivalenceClasses<Value> groupData(Operation *kernel) {
+  llvm::EquivalenceClasses<Value> groups;
+  auto join = [&](Value tile, Value other) {
+    if (groups.contains(other) && getShape(tile) == getShape(other))
+      groups.unionSets(tile, other);
+  };
+  SmallVector<Value> carried;
+  kernel->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<tile::BroadcastOp>(op))
+      return;
+    bool isData = !isMemoryEffectFree(op) || op->getNumRegions() != 0 ||
+                  llvm::any_of(op->getOperands(), [&](Value operand) {
+                    return groups.contains(operand);
+                  });
+    forEachDefinedValue(op, [&](Value value) {
+      if (!isData || !isTile(value))
+        return;
+      groups.insert(value);
+      if (isa<RegionBranchOpInterface>(op))
+        return carried.push_back(value);
+      for (Value operand : op->getOperands())
+        join(value, operand);
+    });
+  });
+  for (Value tile : carried)
+    for (Value source : tile::getIncomingValues(tile))
+      join(tile, source);
+  return groups;
+}
+
 Coalescer::Coalescer(Operation *kernel, const Device &device,
                      BitAnalysis &facts)
     : device(device), facts(facts) {
+  llvm::EquivalenceClasses<Value> groups = groupData(kernel);
+  // By group and first contiguous bit.
+  llvm::MapVector<std::pair<Value, Index>, SmallVector<Operation *>> accesses;
   kernel->walk([&](Operation *op) {
     TypeSwitch<Operation *>(op).Case<tile::ReduceOp, tile::ScanOp>(
         [&](auto op) {
@@ -61,25 +100,37 @@ Coalescer::Coalescer(Operation *kernel, const Device &device,
     Indices contiguous = access->getContiguousBits(facts);
     if (contiguous.empty())
       return;
-    // A longer run than an access can use would spread its lanes over sectors.
-    unsigned bits = access->getVectorBits(facts).size();
-    unsigned &least =
-        runBits
-            .try_emplace({getShape(access->pointer), contiguous.front()}, bits)
-            .first->second;
-    least = std::min(least, bits);
+    auto store = dyn_cast<tile::StoreOp>(op);
+    Value data = store ? store.getValue() : op->getResult(0);
+    accesses[{groups.getOrInsertLeaderValue(data), contiguous.front()}]
+        .push_back(op);
   });
+  for (auto &[key, group] : accesses) {
+    // A longer run than an access can use would spread its lanes over sectors.
+    unsigned least = ~0U;
+    for (Operation *op : group)
+      least = std::min<unsigned>(
+          least, GlobalAccess::get(op)->getVectorBits(facts).size());
+    for (Operation *op : group)
+      runBits[op] = least;
+    if (key.second == 1) {
+      unsigned &usual =
+          usualRunBits.try_emplace(getShape(key.first), least).first->second;
+      usual = std::min(usual, least);
+    }
+  }
 }
 
 /// Deals out `order`, and then the other bits: a run to each thread, then the
 /// lanes, then the warps.
 Distribution Coalescer::spread(ArrayRef<int64_t> shape, Indices order,
-                               unsigned runBits, bool keepsRowsApart, int leastRunBits) const {
+                               unsigned runBits, bool keepsRowsApart,
+                               int leastRunBits) const {
   Index mask = getIndexMask(shape);
   order.append(getBits(mask & ~unite(order)));
   int spare = std::popcount(mask) - device.laneBits - device.warpBits;
-  ArrayRef<Index> rest =
-      ArrayRef(order).drop_front(std::min<int>(std::max(spare, leastRunBits), runBits));
+  ArrayRef<Index> rest = ArrayRef(order).drop_front(
+      std::min<int>(std::max(spare, leastRunBits), runBits));
   Indices lanes(rest.take_front(device.laneBits));
   Indices warps(rest.drop_front(lanes.size()));
   // Warps take the outermost rows, so that a thread's rows are neighbours and
@@ -142,7 +193,8 @@ Distribution Coalescer::spreadCopy(AsyncCopyOp copy) const {
     return (1 << std::popcount(runs & masked)) + (1 << swizzled);
   };
   // Less than a word cannot be copied asynchronously, so threads rather idle.
-  int word = llvm::Log2_64(llvm::divideCeil(bankBytes, access.getElementBytes()));
+  int word =
+      llvm::Log2_64(llvm::divideCeil(bankBytes, access.getElementBytes()));
   auto deal = [&](bool keepsRowsApart) {
     return spread(getShape(access.pointer), access.getContiguousBits(facts),
                   vector.size(), keepsRowsApart, word);
@@ -164,7 +216,7 @@ Distribution Coalescer::getForAccess(Operation *op) const {
       return spreadBlocks(access, contiguous, stored);
   return spread(shape, contiguous,
                 standsAlone(op) ? access.getVectorBits(facts).size()
-                                : runBits.at({shape, contiguous.front()}));
+                                : runBits.at(op));
 }
 
 Distribution Coalescer::getForBuffer(BufferType buffer) const {
@@ -180,8 +232,8 @@ Distribution Coalescer::getForBuffer(BufferType buffer) const {
 }
 
 Distribution Coalescer::getDefault(ArrayRef<int64_t> shape) const {
-  auto run = runBits.find({shape, 1});
-  return spread(shape, {}, run == runBits.end() ? 0 : run->second);
+  auto run = usualRunBits.find(shape);
+  return spread(shape, {}, run == usualRunBits.end() ? 0 : run->second);
 }
 
 } // namespace tilewright::gpu

@@ -9,8 +9,8 @@
 
 namespace tilewright::gpu {
 
-/// Chooses layouts for the tiles that no dot decides. Tiles of one shape get
-/// the same one where they can, so that combining them needs no conversion.
+/// Chooses layouts for the tiles that no dot decides. Tiles that meet get the
+/// same one where they can, so that combining them needs no conversion.
 class Coalescer {
 public:
   Coalescer(mlir::Operation *kernel, const Device &device, BitAnalysis &facts);
@@ -26,7 +26,8 @@ private:
   using Shape = std::vector<int64_t>;
 
   Distribution spread(llvm::ArrayRef<int64_t> shape, Indices order,
-                      unsigned runBits, bool keepsRowsApart = false, int leastRunBits = 0) const;
+                      unsigned runBits, bool keepsRowsApart = false,
+                      int leastRunBits = 0) const;
   Distribution spreadCopy(AsyncCopyOp copy) const;
   Distribution spreadBlocks(const GlobalAccess &load,
                             llvm::ArrayRef<Index> contiguous,
@@ -34,8 +35,10 @@ private:
 
   const Device &device;
   BitAnalysis &facts;
-  /// For each shape and first contiguous bit, the shortest run of any access.
-  std::map<std::pair<Shape, Index>, unsigned> runBits;
+  /// For each access, the shortest run of any whose data meets its own.
+  llvm::DenseMap<mlir::Operation *, unsigned> runBits;
+  /// For each shape, the shortest run of any access along its last axis.
+  std::map<Shape, unsigned> usualRunBits;
   /// For each shape, the bits along which it is reduced or scanned.
   std::map<Shape, Index> combinedBits;
 };

@@ -2,6 +2,7 @@
 
 #include "tilewright/analysis/gpu/Scratch.h"
 #include "tilewright/analysis/gpu/GlobalAccess.h"
+#include "tilewright/analysis/gpu/ReductionPlan.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -71,9 +72,11 @@ std::optional<Traffic> Traffic::get(Operation *op, const Device &device) {
       .Case([&](PartnerOp op) {
         return op.getIndexBit() & warps ? std::optional(traffic) : std::nullopt;
       })
-      .Case([&](tile::ReduceOp op) {
-        Index axis = getAxisMask(getShape(source), op.getAxis());
-        return gatherParts(traffic, axis, axis & ~warps);
+      .Case([&](tile::ReduceOp op) -> std::optional<Traffic> {
+        ReductionPlan plan(op, device);
+        if (plan.written == plan.read)
+          return std::nullopt;
+        return Traffic{plan.written, plan.read, traffic.elements};
       })
       .Case([&](tile::ScanOp op) {
         Index axis = getAxisMask(getShape(source), op.getAxis());

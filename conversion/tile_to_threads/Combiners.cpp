@@ -2,6 +2,7 @@
 
 #include "tilewright/analysis/Combiners.h"
 #include "tilewright/analysis/gpu/Rearrangement.h"
+#include "tilewright/analysis/gpu/ReductionPlan.h"
 #include "tilewright/conversion/tile_to_threads/internal/Lowerings.h"
 
 using namespace mlir;
@@ -48,19 +49,23 @@ static Parts foldRegisters(ThreadBuilder &b, Operation *op, const Parts &parts,
   return folded;
 }
 
-static void lower(ThreadBuilder &b, tile::ReduceOp op) {
-  Value source = op.getOperand(0);
-  Index axis = getAxisMask(getShape(source), op.getAxis());
-  Parts parts = foldRegisters(b, op, getParts(b, op), axis);
-
-  Index lanes = 0;
-  Distribution layout = b.getDistribution(source);
-  for (auto [bit, basis] : llvm::enumerate(layout.lanes))
-    lanes |= Index{(basis & axis) != 0} << bit;
+/// Combines `own` with what the lane that differs in `bit` sends.
+static Values foldWithLane(ThreadBuilder &b, tile::ReduceOp op,
+                           const Values &own, const Values &sent, Index bit) {
+  Values part = combine(b, op, own, llvm::map_to_vector(sent, [&](Value value) {
+                          return b.shuffleXor(value, bit);
+                        }));
   // Copies must agree to the last bit, or threads could part ways on them. A
   // sum that took in a lane's own product unrounded would not.
-  bool commutes = !!tile::getIdentityValue(op);
-  if (commutes && std::popcount(lanes) == b.device.laneBits) {
+  if (auto sum = part.front().getDefiningOp<arith::AddFOp>();
+      sum && tile::getIdentityValue(op))
+    sum.setFastmath(arith::FastMathFlags::none);
+  return part;
+}
+
+static void foldLanes(ThreadBuilder &b, tile::ReduceOp op, Parts &parts,
+                      Index lanes) {
+  if (std::popcount(lanes) == b.device.laneBits && tile::getIdentityValue(op)) {
     for (auto &[offset, part] : parts) {
       if (Value all = b.emitter->reduceInWarp(&op.getRegion().front().front(),
                                               part.front())) {
@@ -69,30 +74,58 @@ static void lower(ThreadBuilder &b, tile::ReduceOp op) {
       }
     }
   }
-  for (Index bit : getBits(lanes)) {
-    for (auto &[offset, part] : parts) {
-      part = combine(b, op, part, llvm::map_to_vector(part, [&](Value value) {
-                       return b.shuffleXor(value, bit);
-                     }));
-      if (auto sum = part.front().getDefiningOp<arith::AddFOp>();
-          sum && commutes)
-        sum.setFastmath(arith::FastMathFlags::none);
-    }
-  }
-  if (lanes != 0 && !commutes) {
-    Value first = b.createOrFold<arith::AndIOp>(b.thread, b.i32(~lanes));
+  for (Index bit : getBits(lanes))
     for (auto &[offset, part] : parts)
-      part = shuffleEach(b, part, first);
+      part = foldWithLane(b, op, part, part, bit);
+}
+
+static Parts split(ThreadBuilder &b, tile::ReduceOp op, const Parts &parts,
+                   ReductionPlan::Split split) {
+  Value isLow = b.hasClear(split.lane);
+  Parts halves;
+  for (const auto &[offset, low] : parts) {
+    if (offset & split.bit)
+      continue;
+    const Values &high = parts.at(offset | split.bit);
+    halves[offset] = foldWithLane(b, op, b.selectEach(isLow, low, high),
+                                  b.selectEach(isLow, high, low), split.lane);
+  }
+  return halves;
+}
+
+static void lower(ThreadBuilder &b, tile::ReduceOp op) {
+  Index axis = getAxisMask(getShape(op.getOperand(0)), op.getAxis());
+  ReductionPlan plan(op, b.device);
+  Parts parts = foldRegisters(b, op, getParts(b, op), axis);
+  Indices splitLanes, splitBits;
+  for (ReductionPlan::Split each : plan.splits) {
+    parts = split(b, op, parts, each);
+    splitLanes.push_back(each.lane);
+    splitBits.push_back(each.bit);
+  }
+  foldLanes(b, op, parts, plan.firstLanes);
+
+  // The lanes whose copies may differ, of which only the first counts.
+  bool commutes = !!tile::getIdentityValue(op);
+  Index differing = commutes ? 0 : plan.firstLanes;
+  if (std::optional<Traffic> traffic = Traffic::get(op, b.device)) {
+    parts = exchange(
+        b, op, *traffic, [&](Index offset) { return parts[offset]; },
+        b.hasClear(differing));
+    parts = foldRegisters(b, op, parts, axis);
+    foldLanes(b, op, parts, plan.secondLanes);
+    differing = commutes ? 0 : plan.secondLanes;
   }
 
-  if (std::optional<Traffic> traffic = Traffic::get(op, b.device))
-    parts = foldRegisters(
-        b, op,
-        exchange(b, op, *traffic, [&](Index offset) { return parts[offset]; }),
-        axis);
   LinearMap toResult = getReductionMap(op);
-  for (auto &[offset, part] : parts)
-    b.set(op.getResults(), toResult(offset), part);
+  Index chosen = unite(splitLanes) | differing;
+  for (auto [lane, bits] : llvm::zip_equal(getCombinations(splitLanes),
+                                           getCombinations(splitBits))) {
+    Value owner = b.add(b.both(b.thread, b.i32(~chosen)), lane);
+    for (auto &[offset, part] : parts)
+      b.set(op.getResults(), toResult(offset | bits),
+            chosen ? shuffleEach(b, part, owner) : part);
+  }
 }
 
 //===----------------------------------------------------------------------===//

@@ -63,10 +63,10 @@ static Value passOn(ThreadBuilder &, OpT, ValueRange operands) {
 
 static Value lower(ThreadBuilder &b, tile::AddPtrOp op, ValueRange operands) {
   Type pointee = tile::getPointeeType(getElementTypeOrSelf(op.getType()));
-  Value sum = LLVM::GEPOp::create(
-      b, operands[0].getType(),
-      b.getIntegerType(8 * tile::getElementBytes(pointee)), operands[0],
-      operands[1]);
+  Value sum =
+      LLVM::GEPOp::create(b, operands[0].getType(),
+                          b.getIntegerType(8 * tile::getElementBytes(pointee)),
+                          operands[0], operands[1]);
   // Where a loop can see how its pointers were made, LLVM's strength reduction
   // takes them apart, and makes each again in a worse way.
   auto isInInnerLoop = [&](Operation *user) {
@@ -158,6 +158,31 @@ Values computeElements(ThreadBuilder &b, Operation *op, Index offset) {
   if (Rearrangement::get(op))
     return {rearrange(b, op, offset)};
   return applyTo(b, op, b.get(op->getOperands(), offset));
+}
+
+Values computePair(ThreadBuilder &b, Operation *op, Index offset, Index bit) {
+  Type element = b.getElementType(op->getResult(0));
+  if (!element.isFloat(16) ||
+      !isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::NegFOp,
+           arith::MaxNumFOp, arith::MinNumFOp, math::AbsFOp>(op))
+    return {};
+  auto isRounded = [](Value half) {
+    auto narrowed = half.getDefiningOp<arith::TruncFOp>();
+    return narrowed && narrowed.getIn().getType().isF32();
+  };
+  SmallVector<Values> pairs;
+  for (Value operand : op->getOperands()) {
+    Values &pair = pairs.emplace_back(b.getEach(operand, {0, bit}, offset));
+    if (pair[0] != pair[1] && !b.findWord(pair) &&
+        !llvm::all_of(pair, isRounded))
+      return {};
+  }
+  auto type = VectorType::get(2, element);
+  Operation *packed = op->clone();
+  for (auto [number, pair] : llvm::enumerate(pairs))
+    packed->setOperand(number, b.bitcast(b.toWords(pair).front(), type));
+  b.insert(packed)->getResult(0).setType(type);
+  return b.fromWords(b.bitcast(packed->getResult(0), b.getI32Type()), element);
 }
 
 bool isFunctionOfIndex(Value source) {

@@ -53,6 +53,13 @@ Value ThreadBuilder::compute(Value source, Index offset) {
                                        : addBytes(first, distance);
   }
   Operation *op = source.getDefiningOp();
+  if (Index bit = getLowestBit(getOwnRegisters(source)); bit && !coldBlock) {
+    if (Values pair = computePair(*this, op, offset & ~bit, bit);
+        !pair.empty()) {
+      set(source, offset ^ bit, pair[!(offset & bit)]);
+      return pair[!!(offset & bit)];
+    }
+  }
   Values results = computeElements(*this, op, offset);
   if (!coldBlock)
     set(op->getResults(), offset, results);
@@ -281,14 +288,22 @@ Values ThreadBuilder::fromVector(Value vector) {
       });
 }
 
+Value ThreadBuilder::findWord(ValueRange elements) const {
+  Value origin = origins.lookup(elements.front()).first;
+  bool isWhole =
+      origin &&
+      getBytes(origin.getType()) ==
+          getBytes(elements.front().getType()) * std::ssize(elements) &&
+      llvm::all_of(llvm::enumerate(elements), [&](auto part) {
+        return origins.lookup(part.value()) == std::pair(origin, part.index());
+      });
+  return isWhole ? origin : Value();
+}
+
 Value ThreadBuilder::packWord(ValueRange elements) {
   Type element = elements.front().getType();
   Type word = getIntegerType(8 * getBytes(element) * elements.size());
-  Value origin = origins.lookup(elements.front()).first;
-  if (origin && origin.getType() == word &&
-      llvm::all_of(llvm::enumerate(elements), [&](auto part) {
-        return origins.lookup(part.value()) == std::pair(origin, part.index());
-      }))
+  if (Value origin = findWord(elements))
     return origin;
 
   // Nothing folds the packing, and an emitter may look for this constant.
@@ -348,8 +363,10 @@ Values ThreadBuilder::fromWords(ValueRange words, Type element) {
   for (size_t first = 0; first < words.size(); first += 1 + (bytes == 8)) {
     Value word = bytes == 8 ? toVector(words.slice(first, 2)) : words[first];
     int64_t count = bytes == 8 ? 1 : getBytes(word.getType()) / bytes;
+    // LLVM parts two floats with one instruction, but two integers with two.
+    Type part = element.isFloat(16) ? element : bits;
     Values parts = fromVector(
-        bitcast(word, count == 1 ? bits : VectorType::get(count, bits)));
+        bitcast(word, count == 1 ? bits : VectorType::get(count, part)));
     for (auto [number, part] : llvm::enumerate(parts)) {
       results.push_back(fromBits(part));
       if (count > 1)

@@ -106,6 +106,8 @@ public:
   /// A power of two of elements as `i32` words, or as one narrower integer.
   Values toWords(mlir::ValueRange elements);
   Values fromWords(mlir::ValueRange words, mlir::Type element);
+  /// The word that `elements` were all of, in this order; or null.
+  Value findWord(mlir::ValueRange elements) const;
   /// An 8-bit float as an `f16`, converted along with its neighbour in a word;
   /// null if no instruction does that.
   Value widenFloat8(Value element);

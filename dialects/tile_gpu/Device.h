@@ -99,6 +99,8 @@ struct Device {
   bool hasLdmatrix = false;
   /// Whether there is the matching store.
   bool hasStmatrix = false;
+  /// Whether one instruction folds an `i32` from each lane of a warp.
+  bool reducesIntegers = false;
   /// The widest atomic addition of `f32`, `f16` and `bf16`, in bytes; zero if
   /// it takes one element.
   struct {

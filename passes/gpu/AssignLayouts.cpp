@@ -285,6 +285,13 @@ Distribution LayoutAssigner::getSourceLayout(Operation *op,
   return moves ? moves->getSourceLayout(layout) : layout;
 }
 
+/// Whether `tile` is made outside the loop around `user`, so that converting it
+/// costs the loop nothing.
+static bool isInvariant(Value tile, Operation *user) {
+  auto loop = user->getParentOfType<LoopLikeOpInterface>();
+  return loop && loop.isDefinedOutsideOfLoop(tile);
+}
+
 bool LayoutAssigner::canRepeat(Value tile, const Distribution &layout) {
   auto preferred = preferences.find(tile);
   if (preferred == preferences.end() || preferred->second.layout == layout)
@@ -304,7 +311,7 @@ bool LayoutAssigner::canRepeat(Value tile, const Distribution &layout) {
   bool can = (!isa<tile::LoadOp>(op) ||
               GlobalAccess::get(op)->isWellServedBy(facts, layout)) &&
              llvm::all_of(op->getOperands(), [&](Value operand) {
-               return canRepeat(operand, source);
+               return isInvariant(operand, op) || canRepeat(operand, source);
              });
   return repeatable[key] = can;
 }

@@ -21,6 +21,27 @@ static bool isObstacle(Operation *op) {
   return op->walk(stops).wasInterrupted();
 }
 
+/// The space for tiles that are read back at `point`. That is what earlier
+/// buffers have given up, or else little enough not to cost the kernel its
+/// neighbours.
+static int64_t findRoom(Operation *point, const Device &device) {
+  int64_t live = 0, dead = 0;
+  for (Operation *op = point; !isa<func::FuncOp>(op); op = op->getParentOp()) {
+    Block *block = op->getBlock();
+    for (Operation &earlier :
+         llvm::make_range(block->begin(), op->getIterator()))
+      if (auto buffer = dyn_cast<AllocOp>(earlier)) {
+        bool isDead = llvm::all_of(buffer->getUsers(), [&](Operation *user) {
+          return block->findAncestorOpInBlock(*user)->isBeforeInBlock(op);
+        });
+        (isDead ? dead : live) +=
+            buffer.getType().getSlots() * buffer.getType().getSlotBytes();
+      }
+  }
+  return std::min(std::max(dead, device.sharedBytes / 4),
+                  device.sharedBytes / 2 - live);
+}
+
 /// The first op before `end` that needs any of the tiles, or else `end`.
 static Operation *findFirstNeed(ArrayRef<Stream> streams, Operation *end) {
   Block *block = end->getBlock();
@@ -30,6 +51,13 @@ static Operation *findFirstNeed(ArrayRef<Stream> streams, Operation *end) {
     for (Operation *user : needed.getUsers())
       if (Operation *op = block->findAncestorOpInBlock(*user);
           user != stream.write && op->isBeforeInBlock(end))
+        end = op;
+    // What is read back gives up its space before a dot takes more.
+    for (Operation *op = stream.load; !stream.write && op->isBeforeInBlock(end);
+         op = op->getNextNode())
+      if (op->walk([](AllocOp) {
+              return WalkResult::interrupt();
+            }).wasInterrupted())
         end = op;
   }
   return end;
@@ -82,8 +110,7 @@ struct LoadByTmaPass
   static void findGroups(Block &block, const Device &device, BitAnalysis &facts,
                          int &spareMaps, std::vector<Group> &groups) {
     SmallVector<Stream> streams;
-    // What is read back must not cost the kernel its neighbours.
-    int64_t room = device.sharedBytes / 4;
+    int64_t taken = 0;
     auto close = [&](Operation *end) {
       if (!streams.empty())
         groups.emplace_back(std::exchange(streams, {}), end);
@@ -96,14 +123,15 @@ struct LoadByTmaPass
       Stream stream(&op);
       if (!stream.tryTma(facts, /*buildsMaps=*/false) ||
           (!stream.write &&
-           (!stream.tma->isLarge(device) || stream.type.getSlotBytes() > room)))
+           (!stream.tma->isLarge(device) ||
+            taken + stream.type.getSlotBytes() > findRoom(&op, device))))
         continue;
       if (!streams.empty() &&
           !llvm::all_of(op.getOperands(), [&](Value operand) {
             return tile::hoistBefore(operand, streams.front().load);
           }))
         close(&op);
-      room -= stream.write ? 0 : stream.type.getSlotBytes();
+      taken += stream.write ? 0 : stream.type.getSlotBytes();
       --spareMaps;
       streams.push_back(stream);
     }

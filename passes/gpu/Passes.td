@@ -19,6 +19,24 @@ def ExpandSortsPass : GPUFunctionPass<"expand-sorts"> {
   }];
 }
 
+def UnrollLoopsPass : GPUFunctionPass<"unroll-loops"> {
+  let summary = "Write out the steps of each short loop with constant bounds";
+  let description = [{
+    Its counter becomes a constant, which may show addresses to be aligned, and
+    its loads can all be in flight at once. A loop with a dot, a reduction or a
+    branch stays.
+  }];
+}
+
+def SimplifyReductionsPass : GPUFunctionPass<"simplify-reductions"> {
+  let summary = "Reduce neighbouring axes at once, and find positions in two steps";
+  let description = [{
+    A reduction of a reduction becomes one, so that each thread folds all of its
+    own elements before any crosses to another. A search for an extreme and its
+    least index, however it is spelled, becomes two plain reductions.
+  }];
+}
+
 def NarrowLoopsPass : GPUFunctionPass<"narrow-loops"> {
   let summary = "Count in 32 bits where a loop's bounds have no more";
   let description = [{
@@ -45,6 +63,14 @@ def ResolveDivergencePass : GPUFunctionPass<"resolve-divergence"> {
     number. If it depends on other assembly, such as a load, threads may or may
     not agree. It then follows the first thread, by `tile_gpu.uniform`, if it
     holds work of the whole program, and is divergent otherwise.
+  }];
+}
+
+def GroupTermsPass : GPUFunctionPass<"group-terms"> {
+  let summary = "Combine the parts of an address or a mask that vary along the same axes";
+  let description = [{
+    In `rows & columns & more_rows`, the last `and` is made for each element. In
+    `rows & more_rows & columns` it is made for each row.
   }];
 }
 
@@ -98,8 +124,8 @@ def StoreByTmaPass : GPUFunctionPass<"store-by-tma"> {
   let description = [{
     A descriptor's store becomes a write to a buffer and a `tile_gpu.tma_store`.
     That is done for a dot's result, or for a large tile outside loops, if a
-    launch can make the tensor map, and if no other kind of access in the kernel
-    may meet the store or signal that it is done.
+    launch can make the tensor map, and if no other kind of write, and no later
+    read, may meet the store or signal that it is done.
   }];
 }
 

@@ -37,6 +37,8 @@ using Values = TileBuilder::Values;
 /// Left over for the scratch space of other ops.
 constexpr int64_t reservedBytes = 4 << 10;
 constexpr int maxStages = 16;
+/// Registers seldom let more programs with a dot share a multiprocessor.
+constexpr int64_t manyResident = 4;
 
 namespace {
 class Pipeliner {
@@ -187,9 +189,10 @@ void Pipeliner::chooseDepth(int stages) {
   for (Value other : others)
     if (auto type = dyn_cast<BufferType>(other.getType()))
       rest += type.getSlotBytes();
-  auto countSlots = [&](int64_t bytes) { return (bytes - rest) / perSlot; };
 
-  slots = std::min<int64_t>(stages, countSlots(device.sharedBytes));
+  if (std::optional<APInt> steps = loop.getStaticTripCount())
+    stages = int(std::max<uint64_t>(steps->getLimitedValue(stages), 2));
+  slots = std::min<int64_t>(stages, (device.sharedBytes - rest) / perSlot);
   distance = slots - 1;
   if (slots > 1)
     asyncDots = AsyncDots(loop, device, [&](Value buffer) {
@@ -200,13 +203,15 @@ void Pipeliner::chooseDepth(int stages) {
   if (!asyncDots.getEndOfOverrun())
     return;
   // Refilling late takes a second barrier if threads copy. One more slot spares
-  // that, unless it would cost a second resident program.
-  int64_t room = countSlots(device.sharedBytes / 2);
-  if (room < slots)
-    room = countSlots(device.sharedBytes);
-  refillsLate = room == slots || llvm::all_of(streams, [](Stream &stream) {
-                  return stream.tma.has_value();
-                });
+  // that, unless it would cost one of the first few resident programs.
+  auto countResident = [&](int count) {
+    return std::min(device.sharedBytes / (rest + count * perSlot),
+                    manyResident);
+  };
+  refillsLate =
+      countResident(slots + 1) < countResident(slots) ||
+      llvm::all_of(
+          streams, [](Stream &stream) { return stream.tma.has_value(); });
   slots += !refillsLate;
 }
 

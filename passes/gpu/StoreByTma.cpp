@@ -5,6 +5,7 @@
 #include "tilewright/passes/gpu/support/TmaArray.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 
@@ -31,15 +32,21 @@ static bool comesFromDot(Value tile) {
   return false;
 }
 
-/// Whether nothing in the kernel could tell that `store` ends late.
-static bool isUnobserved(func::FuncOp kernel, tile::DescriptorStoreOp store) {
+using Stores = llvm::MapVector<Operation *, TmaArray>;
+
+/// Whether nothing in the kernel could tell that `store` ends late, if the
+/// other `stores` go by TMA too.
+static bool isUnobserved(func::FuncOp kernel, Operation *store,
+                         const Stores &stores) {
   tile::PointerOrigin written = GlobalEffect::get(store)->origin;
+  bool hasRun = !!store->getParentOfType<LoopLikeOpInterface>();
   auto observes = [&](Operation *op) {
+    hasRun |= op == store;
     std::optional<GlobalEffect> effect = GlobalEffect::get(op);
     auto flag = dyn_cast<tile::StoreOp>(op);
     return WalkResult(
         failure((flag && flag.getIsCoherent()) || mayObserveOthers(op) ||
-                (effect && !isa<tile::DescriptorStoreOp, TmaStoreOp>(op) &&
+                (effect && (hasRun || effect->writes) && !stores.contains(op) &&
                  effect->origin.mayOverlap(written))));
   };
   return !kernel.walk(observes).wasInterrupted();
@@ -57,7 +64,7 @@ struct StoreByTmaPass
       return markAllAnalysesPreserved();
     BitAnalysis facts(kernel);
     int spareMaps = countSpareMaps(kernel);
-    SmallVector<std::pair<tile::DescriptorStoreOp, TmaArray>> chosen;
+    Stores chosen;
     for (tile::DescriptorStoreOp op : stores) {
       tile::MakeDescriptorOp array = op.getArray();
       RankedTensorType type = op.getValue().getType();
@@ -73,10 +80,17 @@ struct StoreByTmaPass
           facts.get(array.getSizes().back()).zeros >=
               llvm::Log2_64(vectorBytes / bytes) &&
           type.getNumElements() * bytes <= device.sharedBytes / 2 &&
-          !isInDivergentRegion(op) && isUnobserved(kernel, op))
-        chosen.emplace_back(op, *tma);
+          !isInDivergentRegion(op))
+        chosen.insert({op, *tma});
     }
-    for (auto &[op, tma] : chosen) {
+    // One that stays an ordinary store may then observe another.
+    for (size_t count = 0;
+         std::exchange(count, chosen.size()) != chosen.size();)
+      for (tile::DescriptorStoreOp op : stores)
+        if (chosen.contains(op) && !isUnobserved(kernel, op, chosen))
+          chosen.erase(op);
+    for (auto &[store, tma] : chosen) {
+      auto op = cast<tile::DescriptorStoreOp>(store);
       TileBuilder b(op);
       Value map = tma.createMap(op).getMap();
       Value buffer =

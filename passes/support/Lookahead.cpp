@@ -73,8 +73,8 @@ Lookahead::step(ScalarBuilder &b, ValueRange state,
     auto load = dyn_cast<LoadOp>(op);
     Value mask;
     if (load)
-      mask = restrict(b,
-          load.getMask() ? copies.lookupOrDefault(load.getMask()) : Value(),
+      mask = restrict(
+          b, load.getMask() ? copies.lookupOrDefault(load.getMask()) : Value(),
           isTileType(load.getType()) ? b.splat(isLive, getShape(load.getType()))
                                      : isLive);
     Operation *copy = b.clone(*op, copies);

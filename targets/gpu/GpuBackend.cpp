@@ -23,7 +23,7 @@ using runtime::Status;
 /// The lowering has unrolled each tile and placed each invariant where it wants
 /// it, so no loop pass runs.
 static constexpr StringLiteral passPipeline =
-    "always-inline,globaldce,function(sroa,early-cse,"
+    "always-inline,globaldce,function(sroa,early-cse,correlated-propagation,"
     "instcombine<no-verify-fixpoint>,simplifycfg,adce)";
 
 Settings::Settings(const BackendOptions &options)

@@ -27,11 +27,16 @@ static void addLayoutPasses(OpPassManager &pm, const PipelineOptions &options) {
   kernel.addPass(tile::createDecomposePass());
   kernel.addPass(createNarrowLoopsPass());
   kernel.addPass(createCanonicalizerPass());
+  tidy();
+  kernel.addPass(createUnrollLoopsPass());
+  kernel.addPass(createSimplifyReductionsPass());
+  kernel.addPass(createCanonicalizerPass());
   kernel.addPass(tile::createCarryOffsetsPass());
   kernel.addPass(tile::createAccumulateInDotPass());
   kernel.addPass(createResolveDivergencePass());
   kernel.addPass(createPadTilesPass());
   tidy();
+  kernel.addPass(createGroupTermsPass());
   kernel.addPass(createBufferDotsPass({remarks}));
   // Before block accesses are expanded, since descriptors may use TMA, and
   // before layouts, since what is read back from a buffer can have any.

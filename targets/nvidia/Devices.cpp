@@ -56,6 +56,7 @@ std::optional<Device> getNvidiaDevice(StringRef arch) {
                 .hasTma = generation >= 90,
                 .hasLdmatrix = true,
                 .hasStmatrix = generation >= 90,
+                .reducesIntegers = true,
                 .additionBytes = {.f16 = 4}};
   if (generation >= 90)
     device.additionBytes = {vectorBytes, vectorBytes, vectorBytes};

@@ -48,7 +48,12 @@ Value NvidiaEmitter::getNumPrograms(unsigned axis) {
       b, axis);
 }
 
-void NvidiaEmitter::barrier() { NVVM::Barrier0Op::create(b); }
+void NvidiaEmitter::barrier() {
+  if (b.device.warpBits == 0)
+    NVVM::SyncWarpOp::create(b, b.i32(-1));
+  else
+    NVVM::Barrier0Op::create(b);
+}
 
 static StringRef spell(tile::MemoryScope scope) {
   return std::array{"cta", "gpu", "sys"}[size_t(scope)];

@@ -19,6 +19,10 @@ bool hasElementLowering(mlir::Operation *op);
 bool isLazy(mlir::Operation *op);
 /// The results of a lazy op, or of a pure op on scalars, at `offset`.
 Values computeElements(ThreadBuilder &b, mlir::Operation *op, Index offset);
+/// Its results at `offset` and at `offset | bit`, by one instruction on two
+/// 16-bit floats. Empty if that would not save any.
+Values computePair(ThreadBuilder &b, mlir::Operation *op, Index offset,
+                   Index bit);
 
 /// Whether any thread can compute any element of `source`, which may be null.
 bool isFunctionOfIndex(mlir::Value source);

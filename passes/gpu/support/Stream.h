@@ -51,8 +51,8 @@ private:
 };
 
 /// Where `load` fetches each element several times over, as it does through
-/// `p + i // 8`, replaces it by a smaller one whose elements are repeated. Gives
-/// that one, if it could be copied asynchronously; and else null.
+/// `p + i // 8`, replaces it by a smaller one whose elements are repeated.
+/// Gives that one, if it could be copied asynchronously; and else null.
 tile::LoadOp dropRepeats(tile::LoadOp load, BitAnalysis &facts);
 
 } // namespace tilewright::gpu

@@ -39,7 +39,7 @@ struct Call {
 struct BoundCall {
   /// One for each parameter.
   std::vector<nb::handle> values;
-  /// The keywords that name no parameter.
+  /// The keywords that name no parameter, or that name an option too.
   std::vector<std::pair<nb::handle, nb::handle>> options;
   nb::handle grid = Py_None;
   bool isWarmup = false;
@@ -74,7 +74,13 @@ public:
              nb::dict defaults, nb::dict variants, nb::list preRunHooks)
       : name(std::move(name)), parameters(std::move(parameters)),
         defaults(std::move(defaults)), variants(std::move(variants)),
-        preRunHooks(std::move(preRunHooks)) {}
+        preRunHooks(std::move(preRunHooks)) {
+    for (const Parameter &parameter : this->parameters) {
+      std::string_view text = viewText(parameter.name);
+      isOption.push_back(parameter.isConstexpr &&
+                         (text == "num_warps" || text == "num_stages"));
+    }
+  }
 
   /// Returns the CompiledKernel.
   nb::object run(nb::handle function, const Call &call);
@@ -94,6 +100,8 @@ private:
 
   std::string name;
   std::vector<Parameter> parameters;
+  /// For each parameter, whether its keyword also sets an option.
+  std::vector<bool> isOption;
   nb::dict defaults;
   /// From a key to a `Variant`.
   nb::dict variants;
@@ -172,6 +180,8 @@ BoundCall Dispatcher::bind(const Call &call) const {
            viewText(keyword), "'");
     } else {
       bound.values[at] = value;
+      if (isOption[at])
+        bound.options.emplace_back(keyword, value);
     }
   }
   for (size_t at = call.numPositional; at < parameters.size(); ++at) {

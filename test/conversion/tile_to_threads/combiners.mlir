@@ -6,7 +6,7 @@
 !pointers = tensor<1024x!tile.ptr<i32>, #threads>
 
 // CHECK-LABEL: @reduction
-// CHECK-COUNT-5: nvvm.shfl.sync bfly
+// CHECK: "llvm.nvvm.redux.sync.add"
 // CHECK: llvm.store {{.*}} !llvm.ptr<3>
 // CHECK-NEXT: nvvm.barrier0
 // CHECK: llvm.load {{.*}} !llvm.ptr<3> -> vector<4xi32>

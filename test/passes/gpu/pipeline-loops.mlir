@@ -133,7 +133,7 @@ func.func @overwritten_stays(%p: !tile.ptr<f16> {tile.divisibility = 16 : i32}, 
 }
 
 // CHECK-LABEL: @a_loop_has_its_own_depth
-// CHECK: tile_gpu.alloc : !tile_gpu.buffer<6 x
+// CHECK: tile_gpu.alloc : !tile_gpu.buffer<5 x
 // CHECK: tile_gpu.async_wait %{{.*}} leaving 3
 // CHECK: } {tile.num_stages = 5 : i32}
 // CHECK-NOT: tile_gpu.async_copy
@@ -188,14 +188,15 @@ func.func @persistent(%p: !tile.ptr<f16> {tile.divisibility = 16 : i32}, %n: i64
   return
 }
 
+// All rows are the same, so one is copied.
 // CHECK-LABEL: @wrapped_columns
 // CHECK: %[[FIRST:.*]] = tile.unsplat
 // CHECK: arith.cmpi ule, %[[FIRST]], %c2147483584_i32
 // CHECK: arith.remui
-// CHECK: tile_gpu.async_copy slow
+// CHECK: tile_gpu.async_copy slow {{.*}} : tensor<1x64x
 // CHECK: scf.for
 // CHECK-NOT: slow
-// CHECK: tile_gpu.dot_wait
+// CHECK: tile_gpu.dot "
 func.func @wrapped_columns(%p: !tile.ptr<f16> {tile.divisibility = 16 : i32},
                            %n: i32 {tile.divisibility = 16 : i32}) {
   %c0 = arith.constant 0 : i32

@@ -35,6 +35,17 @@ func.func @axes() -> tensor<4x2xi32> {
   return %columns : tensor<4x2xi32>
 }
 
+// No sign needs testing, and steps of whole divisors are exact.
+func.func @quotient_of_positions() -> (!tile, !tile) {
+  %i = tile.iota : !tile
+  %two = arith.constant dense<2> : !tile
+  %pair = arith.divsi %i, %two : !tile
+  %half = arith.remsi %i, %two : !tile
+  // expected-remark @below {{steps [0, 1, 2]}}
+  // expected-remark @below {{steps [1, 0, 0]}}
+  return %pair, %half : !tile, !tile
+}
+
 func.func @signed_remainder(%n: i32 {tile.divisibility = 8 : i32}) -> !tile {
   %i = tile.iota : !tile
   %ns = tile.splat %n : !tile

@@ -246,6 +246,45 @@ def test_a_flattened_loop_fetches_the_next_tile_before_it_stores(arch, warps, de
     assert ir.rindex("tile_gpu.dot ") < ir.rindex("async_copy") < ir.index("tile.store")
 
 
+@pytest.mark.parametrize("arch", ALL)
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+def test_16_bit_floats_are_computed_in_pairs(arch, dtype):
+    @tilewright.jit
+    def blend(x, y):
+        i = tl.arange(0, 2048)
+        a, b = tl.load(x + i), tl.load(y + i)
+        tl.store(y + i, tl.abs(a * b - a) + -(b.to(tl.float32) / 2).to(a.dtype) * tl.load(x))
+
+    x, y = draw(2048, dtype), draw(2048, dtype, 1)
+    a, b = x.astype(float), y.astype(float)
+    code = launch(arch, blend, (1,), x, y)
+    np.testing.assert_array_equal(y.astype(float), abs(a * b - a) - b / 2 * a[0])
+    assert "f16x2" in code or "<2 x " in code
+
+
+@pytest.mark.parametrize("arch", ALL)
+def test_packed_weights_and_their_scales_are_fetched_once(arch):
+    @tilewright.jit
+    def unpack(x, packed, scales, out, K):
+        i, k = tl.arange(0, 64), tl.arange(0, 32)
+        acc = tl.zeros((64, 64), tl.float32)
+        packed += k[:, None] // 4 * 32 + i // 2
+        for at in range(0, K, 32):
+            bits = tl.load(packed + at * 8) >> (k[:, None] % 4 * 2 + i % 2 * 8) & 3
+            weights = bits * tl.load(scales + at * 2 + i, i < 48, 1.0)[None, :]
+            acc = tl.dot(tl.load(x + i[:, None] * K + at + k), weights.to(tl.float16), acc)
+        tl.store(out + i[:, None] * 64 + i, acc)
+
+    x, scales, out = draw((64, 96), "f2"), draw((3, 64), "f2", 1), draw((64, 64), "f4")
+    packed = aligned(np.random.default_rng(0).integers(0, 2**15, (24, 32), "i2"))
+    code = launch(arch, unpack, (1,), x, packed, scales, out, 96)
+    k, i = np.ogrid[:96, :64]
+    bits = packed[k // 4, i // 2] >> (k % 4 * 2 + i % 2 * 8) & 3
+    scales[:, 48:] = 1
+    np.testing.assert_array_equal(out, x.astype(float) @ (bits * scales[k // 32, i]))
+    assert "ld.global" not in code
+
+
 def test_rounding_half_away_from_zero_is_exact():
     @tilewright.jit
     def round_all(x):

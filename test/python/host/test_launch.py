@@ -83,8 +83,9 @@ def test_parameters_may_share_names_with_a_launchs_own_keywords():
     def kernel(out, grid, warmup, num_warps: tl.constexpr):
         tl.store(out, grid * 100 + warmup * 10 + num_warps)
 
-    kernel[(1,)](out := np.zeros(1, np.int32), grid=2, warmup=3, num_warps=4)
-    assert out.item() == 234
+    compiled = kernel[(1,)](out := np.zeros(1, np.int32), grid=2, warmup=3, num_warps=8)
+    assert out.item() == 238 and compiled.metadata.num_warps == 8
+    assert kernel[(1,)](out, 2, 3, 8).metadata.num_warps == 4
 
 
 def test_kernel_cannot_be_called_or_take_any_keywords():
