@@ -233,7 +233,16 @@ Distribution Coalescer::getForBuffer(BufferType buffer) const {
 
 Distribution Coalescer::getDefault(ArrayRef<int64_t> shape) const {
   auto run = usualRunBits.find(shape);
-  return spread(shape, {}, run == usualRunBits.end() ? 0 : run->second);
+  if (run != usualRunBits.end() || shape.size() < 2)
+    return spread(shape, {}, run == usualRunBits.end() ? 0 : run->second);
+  // Lanes take the outermost rows too, as no access needs them together.
+  Index row = getAxisMask(shape, shape.size() - 1);
+  Indices order = getBits(row);
+  Indices rows = getBits(getIndexMask(shape) & ~row);
+  int taken = std::clamp<int>(device.laneBits + device.warpBits - order.size(),
+                              0, rows.size());
+  llvm::append_range(order, ArrayRef(rows).take_back(taken));
+  return spread(shape, order, 0, /*keepsRowsApart=*/true);
 }
 
 } // namespace tilewright::gpu

@@ -123,6 +123,12 @@ Values Runs::forEach(function_ref<Values(const Run &)> perform,
 
 /// As `toWords`, but that 64-bit elements stay whole.
 static Values pack(ThreadBuilder &b, ValueRange elements) {
+  // These fold, and an emitter may look for zeros.
+  if (elements.front().getType().isIntOrFloat() &&
+      b.getBytes(elements.front().getType()) == 8)
+    return llvm::map_to_vector(elements, [&](Value element) {
+      return b.bitcast(element, b.getI64Type());
+    });
   Values words = b.toWords(elements);
   return words.size() > elements.size() ? b.fromWords(words, b.getI64Type())
                                         : words;

@@ -152,6 +152,7 @@ private:
                             const Distribution &acc);
   bool isWorthComputingInPlace(const DotPlan &plan,
                                const Distribution &acc) const;
+  bool isWorthHolding(const DotPlan &plan, const Distribution &acc) const;
   bool fitsThrough(Operation *loop, Value tile) const;
   bool canWait(WriteOp write, Operation *point) const;
   Value buffer(Value tile, const LinearMap &placement);
@@ -375,6 +376,26 @@ bool DotBufferer::isWorthComputingInPlace(const DotPlan &plan,
          llvm::count(plan.getOperandLayout(DotPlan::Lhs, acc).warps, 0) <= 1;
 }
 
+/// Whether the left operand, if no step of the loop changes it, should stay in
+/// registers and leave shared memory to those that do change.
+bool DotBufferer::isWorthHolding(const DotPlan &plan,
+                                 const Distribution &acc) const {
+  constexpr int64_t maxBytesPerThread = 256;
+  auto loop = op->getParentOfType<LoopLikeOpInterface>();
+  if (!plan.instruction || plan.instruction->isForWarpGroup || !loop ||
+      !loop.isDefinedOutsideOfLoop(lhs) ||
+      tile::getElementBytes(getElementTypeOrSelf(lhs)) << std::popcount(
+          plan.getOperandLayout(DotPlan::Lhs, acc).registers) >
+          maxBytesPerThread)
+    return false;
+  int64_t unchanging = 0;
+  loop.walk([&](tile::DotOp other) {
+    for (Value operand : {other.getLhs(), other.getRhs()})
+      unchanging += loop.isDefinedOutsideOfLoop(operand) * getBytes(operand);
+  });
+  return unchanging > device.sharedBytes / 3;
+}
+
 void DotBufferer::run(bool remarks) {
   Operation *previous = findSource(lhs, llvm::IsaPred<DotOp>);
   byRows = previous || flowsTo(op, [](OpOperand &use) {
@@ -393,7 +414,7 @@ void DotBufferer::run(bool remarks) {
   bool keepsLhs = previous && chained.chains() &&
                   chained.getOperandLayout(DotPlan::Lhs, layout) ==
                       cast<DotOp>(previous).getLayout().getDistribution();
-  if (keepsLhs)
+  if (keepsLhs || isWorthHolding(chained, layout))
     plan = chained;
   else if (previous || !isWorthComputingInPlace(plan, layout))
     lhs = buffer(lhs, choosePlacement(plan, DotPlan::Lhs, lhs, layout));

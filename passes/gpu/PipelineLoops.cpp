@@ -64,9 +64,10 @@ private:
   }
   Values issueCopies(ValueRange state);
   void pipelineCopies();
-  void fillSlowly(TileBuilder &at, ValueRange state);
-  Value testAssumptions();
   void pipelineRegisters();
+  void testAssumptions();
+  void copySlowly(TileBuilder &at, ValueRange state);
+  Values takeSlowStep(TileBuilder &at, ValueRange carried);
 
   scf::ForOp loop;
   const Device &device;
@@ -81,6 +82,12 @@ private:
   std::vector<Stream> streams;
   /// The loads that go to registers instead.
   SmallVector<tile::LoadOp> prefetches;
+  /// Where their lookahead's state, and then their tiles, lie among what the
+  /// loop carries.
+  size_t fetchedAt = 0, tilesAt = 0;
+  /// Whether what is loaded ahead is right; null for always. Otherwise both
+  /// lookaheads keep level with the loop, and load none of it.
+  Value isFast;
   /// Applied last, since both lookaheads copy the original body.
   SmallVector<std::pair<Value, Value>> replacements;
   AsyncDots asyncDots;
@@ -104,8 +111,6 @@ bool Pipeliner::addStream(Operation *load) {
                                   stream.tryCopy(facts);
   if (!isCopied || !copied.add(stream.getAddress()))
     return false;
-  if (!described)
-    signs.add(*GlobalAccess::get(load));
   streams.push_back(stream);
   return true;
 }
@@ -255,7 +260,7 @@ Values Pipeliner::issueCopies(ValueRange state) {
     auto lookUp = [&](Value value) {
       return signs.dropSigns(copies.lookupOrDefault(value));
     };
-    b.when(isLive, [&] {
+    b.when(b.both(isLive, isFast), [&] {
       for (Stream &stream : streams)
         stream.issue(b, slot, mbarriers, lookUp, /*isSlow=*/false);
     });
@@ -267,10 +272,9 @@ Values Pipeliner::issueCopies(ValueRange state) {
   return next;
 }
 
-void Pipeliner::fillSlowly(TileBuilder &at, ValueRange state) {
-  Values waited, live = state.drop_front();
-  live[1] = at.boolean(true);
-  copied.step(at, live, [&](const IRMapping &copies, Value) {
+void Pipeliner::copySlowly(TileBuilder &at, ValueRange state) {
+  Values waited;
+  copied.step(at, state.drop_front(), [&](const IRMapping &copies, Value) {
     auto lookUp = [&](Value value) { return copies.lookupOrDefault(value); };
     for (Stream &stream : streams) {
       stream.issue(at, state.front(), mbarriers, lookUp, /*isSlow=*/true);
@@ -284,14 +288,40 @@ void Pipeliner::fillSlowly(TileBuilder &at, ValueRange state) {
   AsyncWaitOp::create(at, 0, waited);
 }
 
-/// Whether the copies that run ahead are right; null for always.
-Value Pipeliner::testAssumptions() {
-  b.setInsertionPoint(pipeline.prologue);
-  Value holds = signs.getCondition(b);
-  for (Stream &stream : streams)
-    if (stream.tma)
-      holds = b.both(holds, stream.map.getFits());
-  return holds;
+/// Gives what the main loop should carry into its step.
+Values Pipeliner::takeSlowStep(TileBuilder &at, ValueRange carried) {
+  Values tiles = carried.slice(tilesAt, prefetches.size());
+  auto load = [&] {
+    if (distance > 0)
+      copySlowly(at, carried.drop_back(2).take_back(
+                         pipeline.prologue.getNumResults()));
+    Values loaded;
+    if (!prefetches.empty())
+      fetched.step(at, carried.slice(fetchedAt, tilesAt - fetchedAt),
+                   [&](const IRMapping &copies, Value) {
+                     for (Value tile : prefetches)
+                       loaded.push_back(copies.lookup(tile));
+                   });
+    return loaded;
+  };
+  Values next = carried;
+  llvm::copy(at.branch(at.negate(isFast), load, [&] { return tiles; }),
+             next.begin() + tilesAt);
+  return next;
+}
+
+void Pipeliner::testAssumptions() {
+  SmallVector<Operation *> loads(prefetches.begin(), prefetches.end());
+  b.setInsertionPoint(loop);
+  for (Stream &stream : streams) {
+    if (!stream.tma) {
+      loads.push_back(stream.load);
+      continue;
+    }
+    stream.map = stream.tma->createMap(loop);
+    isFast = b.both(isFast, stream.map.getFits());
+  }
+  isFast = b.both(isFast, signs.test(b, loads));
 }
 
 void Pipeliner::pipelineCopies() {
@@ -300,9 +330,7 @@ void Pipeliner::pipelineCopies() {
   for (Stream &stream : streams) {
     stream.allocate(b, slots);
     pipeline.setup.push_back(stream.buffer.getDefiningOp());
-    if (stream.tma)
-      stream.map = stream.tma->createMap(loop);
-    else
+    if (!stream.tma)
       waited.push_back(stream.buffer);
   }
   if (waited.size() != streams.size()) {
@@ -314,8 +342,8 @@ void Pipeliner::pipelineCopies() {
   }
   Values state = copied.getInitialState(b);
   state.insert(state.begin(), b.i32(0));
-  pipeline.prologue =
-      scf::ForOp::create(b, b.i32(0), b.i32(distance), b.i32(1), state);
+  Value steps = isFast ? b.select(isFast, b.i32(distance), 0) : b.i32(distance);
+  pipeline.prologue = scf::ForOp::create(b, b.i32(0), steps, b.i32(1), state);
   b.setInsertionPointToStart(pipeline.prologue.getBody());
   scf::YieldOp::create(b, issueCopies(pipeline.prologue.getRegionIterArgs()));
   b.setInsertionPoint(loop);
@@ -366,15 +394,32 @@ void Pipeliner::pipelineCopies() {
 
 void Pipeliner::pipelineRegisters() {
   Values tiles;
+  auto widen = [&](Value tile) -> Value {
+    auto load = tile.getDefiningOp<tile::LoadOp>();
+    Value pointer = signs.dropSigns(load.getPointer()),
+          mask = signs.dropSigns(load.getMask());
+    if (pointer == load.getPointer() && mask == load.getMask())
+      return tile;
+    auto wide = cast<tile::LoadOp>(b.clone(*load));
+    TileBuilder before(wide);
+    wide.getPointerMutable().set(pointer);
+    wide.getMaskMutable().assign(
+        isFast ? before.both(mask, before.splatLike(isFast, mask)) : mask);
+    return wide;
+  };
   auto fetch = [&](ValueRange state) {
-    Values next = fetched.step(b, state, [&](const IRMapping &copies, Value) {
+    return fetched.step(b, state, [&](const IRMapping &copies, Value) {
       tiles = llvm::map_to_vector(
-          prefetches, [&](Value load) { return copies.lookup(load); });
+          prefetches, [&](Value load) { return widen(copies.lookup(load)); });
     });
-    return next;
   };
   b.setInsertionPoint(loop);
-  Values state = carry(loop, fetch(fetched.getInitialState(b)));
+  Values level = fetched.getInitialState(b), state = fetch(level);
+  for (auto [ahead, value] : llvm::zip_equal(state, level))
+    ahead = isFast ? b.select(isFast, ahead, value) : ahead;
+  fetchedAt = loop.getInitArgs().size();
+  tilesAt = fetchedAt + state.size();
+  state = carry(loop, state);
   Values current = carry(loop, tiles);
 
   // Fetching once the last tile is in its buffer lets them share registers.
@@ -395,17 +440,17 @@ void Pipeliner::run(int stages) {
   findLoads();
   if (!streams.empty())
     chooseDepth(stages);
+  if (distance <= 0)
+    streams.clear();
+  testAssumptions();
   if (!prefetches.empty())
     pipelineRegisters();
   if (distance > 0)
     pipelineCopies();
-  pipeline.loop = loop;
-  if (Value isFast = distance > 0 ? testAssumptions() : Value();
-      !TileBuilder::isTrue(isFast))
-    addSlowSteps(pipeline, isFast,
-                 std::bind_front(&Pipeliner::fillSlowly, this));
-  else
-    pipeline.loop = growResults(loop);
+  pipeline.loop =
+      isFast ? addSlowSteps(loop, isFast,
+                            std::bind_front(&Pipeliner::takeSlowStep, this))
+             : growResults(loop);
   for (auto [load, tile] : replacements)
     load.replaceAllUsesWith(tile);
   if (distance > 0 && canStayFull())

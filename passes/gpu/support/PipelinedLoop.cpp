@@ -39,25 +39,17 @@ scf::ForOp growResults(scf::ForOp loop) {
   return grown;
 }
 
-void addSlowSteps(Pipeline &pipeline, Value isFast,
-                  function_ref<void(TileBuilder &, ValueRange)> fill) {
-  scf::ForOp prologue = pipeline.prologue, loop = pipeline.loop;
-  TileBuilder b(prologue);
-  OpOperand &runsAhead = prologue.getInitArgsMutable()[2];
-  runsAhead.set(b.both(runsAhead.get(), isFast));
-  prologue.setUpperBound(b.select(isFast, prologue.getUpperBound(), 0));
-
-  b.setInsertionPoint(loop);
+scf::ForOp
+addSlowSteps(scf::ForOp loop, Value isFast,
+             function_ref<Values(TileBuilder &, ValueRange)> prepare) {
+  TileBuilder b(loop);
   Value first = loop.getLowerBound(), end = loop.getUpperBound();
   Value outerEnd = b.select(isFast, b.min(b.add(first, 1), end), end);
   auto outer = scf::ForOp::create(b, first, outerEnd, loop.getStep(),
                                   loop.getInitArgs());
 
   b.setInsertionPointToStart(outer.getBody());
-  ValueRange carried = outer.getRegionIterArgs();
-  b.when(b.negate(isFast), [&] {
-    fill(b, carried.drop_back(2).take_back(prologue.getNumResults()));
-  });
+  Values carried = prepare(b, outer.getRegionIterArgs());
   Value innerEnd = b.select(isFast, end, b.add(outer.getInductionVar(), 1));
 
   loop = growResults(loop);
@@ -77,7 +69,7 @@ void addSlowSteps(Pipeline &pipeline, Value isFast,
     next.push_back(finished);
   }
   scf::YieldOp::create(b, next);
-  pipeline.loop = outer;
+  return outer;
 }
 
 void runPrologueAhead(const Pipeline &pipeline,

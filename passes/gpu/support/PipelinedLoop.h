@@ -16,6 +16,14 @@ void yield(mlir::scf::ForOp loop, mlir::ValueRange carried,
            mlir::ValueRange next);
 mlir::scf::ForOp growResults(mlir::scf::ForOp loop);
 
+/// Like `growResults`, but also serves the rare case that `isFast` is false,
+/// with no code in `loop`. It gives a new loop around that one, which then runs
+/// it a step at a time. Before each run, `prepare` may change what is carried.
+mlir::scf::ForOp addSlowSteps(
+    mlir::scf::ForOp loop, mlir::Value isFast,
+    llvm::function_ref<TileBuilder::Values(TileBuilder &, mlir::ValueRange)>
+        prepare);
+
 /// The parts of a pipelined loop, which all lie in one block.
 struct Pipeline {
   /// The allocations and what initialises them, and what undoes that.
@@ -29,14 +37,6 @@ struct Pipeline {
   mlir::Operation *end = nullptr;
   bool needsProxyFence = false;
 };
-
-/// Serves the rare case that `isFast` is false, with no code in the main loop.
-/// No copy then runs ahead. A loop around has `fill` fetch one step's operands,
-/// given what the prologue carries, and runs the main loop for that step alone.
-/// `pipeline.loop` must not have grown its results, and becomes the outer loop.
-void addSlowSteps(
-    Pipeline &pipeline, mlir::Value isFast,
-    llvm::function_ref<void(TileBuilder &, mlir::ValueRange state)> fill);
 
 /// Has each step of the loop around `pipeline` run the next step's prologue, so
 /// that those copies overlap its own epilogue. Does nothing unless the prologue

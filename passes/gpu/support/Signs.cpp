@@ -6,18 +6,30 @@ using namespace mlir;
 
 namespace tilewright::gpu {
 
-void SignTests::add(const GlobalAccess &access) {
-  if (access.getVectorBits(facts) ==
-      access.getVectorBits(facts, ~Index{0}, /*mayAssume=*/false))
-    return;
-  for (Value tile : {access.pointer, access.mask})
-    if (tile)
-      dividends.insert_range(
-          llvm::make_first_range(facts.getAssuming(tile).assumptions));
+Value SignTests::test(TileBuilder &b, ArrayRef<Operation *> accesses) {
+  SmallVector<Value> tiles;
+  for (Operation *op : accesses) {
+    GlobalAccess access = *GlobalAccess::get(op);
+    bool gains = access.getVectorBits(facts) !=
+                 access.getVectorBits(facts, ~Index{0}, /*mayAssume=*/false);
+    for (Value tile : {access.pointer, access.mask}) {
+      tiles.push_back(tile);
+      if (tile && gains)
+        dividends.insert_range(
+            llvm::make_first_range(facts.getAssuming(tile).assumptions));
+    }
+  }
+  for (Value tile : tiles)
+    dropSigns(tile);
+  isSettled = true;
+  Value all;
+  for (Value condition : conditions)
+    all = b.both(all, condition);
+  return all;
 }
 
-bool SignTests::test(TileBuilder &b, Value tile,
-                     SmallVectorImpl<Value> &tests) {
+bool SignTests::testSign(TileBuilder &b, Value tile,
+                         SmallVectorImpl<Value> &tests) {
   auto type = cast<RankedTensorType>(tile.getType());
   if (results.contains(tile) || isNeverNegative(tile))
     return true;
@@ -37,7 +49,7 @@ bool SignTests::test(TileBuilder &b, Value tile,
 }
 
 Value SignTests::dropSigns(Value tile) {
-  Operation *op = tile.getDefiningOp();
+  Operation *op = tile ? tile.getDefiningOp() : nullptr;
   if (dividends.empty() || !op || !isTile(tile) || op->getNumResults() != 1 ||
       op->getNumRegions() != 0 || !isMemoryEffectFree(op))
     return tile;
@@ -48,9 +60,9 @@ Value SignTests::dropSigns(Value tile) {
   TileBuilder b(op);
   SmallVector<Value> tests;
   Value result = tile;
-  if (isa<arith::DivSIOp, arith::RemSIOp>(op) && !loop->isAncestor(op) &&
-      dividends.contains(op->getOperand(0)) && test(b, operands[0], tests) &&
-      test(b, operands[1], tests)) {
+  if (isa<arith::DivSIOp, arith::RemSIOp>(op) && !isSettled &&
+      !loop->isAncestor(op) && dividends.contains(op->getOperand(0)) &&
+      testSign(b, operands[0], tests) && testSign(b, operands[1], tests)) {
     result = isa<arith::DivSIOp>(op)
                  ? Value(arith::DivUIOp::create(b, operands[0], operands[1]))
                  : arith::RemUIOp::create(b, operands[0], operands[1]);
@@ -62,13 +74,6 @@ Value SignTests::dropSigns(Value tile) {
     result = copy->getResult(0);
   }
   return rebuilt[tile] = result;
-}
-
-Value SignTests::getCondition(TileBuilder &b) const {
-  Value all;
-  for (Value condition : conditions)
-    all = b.both(all, condition);
-  return all;
 }
 
 } // namespace tilewright::gpu

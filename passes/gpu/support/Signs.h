@@ -16,23 +16,24 @@ public:
   SignTests(mlir::Operation *loop, BitAnalysis &facts)
       : loop(loop), facts(facts) {}
 
-  /// Picks the divisions that keep `access` from being wider.
-  void add(const GlobalAccess &access);
-  /// `tile`, built with as many of those unsigned as can be tested early.
+  /// Picks the divisions that keep `accesses` from being wider, and that can be
+  /// tested early. Gives the test; null for always.
+  mlir::Value test(TileBuilder &b, llvm::ArrayRef<mlir::Operation *> accesses);
+  /// `tile`, which may be null, built with those divisions unsigned.
   mlir::Value dropSigns(mlir::Value tile);
-  /// Whether those tiles equal their originals; null for always.
-  mlir::Value getCondition(TileBuilder &b) const;
 
 private:
   /// Fails unless the sign of every element follows from the first one's value.
-  bool test(TileBuilder &b, mlir::Value tile,
-            llvm::SmallVectorImpl<mlir::Value> &tests);
+  bool testSign(TileBuilder &b, mlir::Value tile,
+                llvm::SmallVectorImpl<mlir::Value> &tests);
 
   mlir::Operation *loop;
   BitAnalysis &facts;
   llvm::DenseSet<mlir::Value> dividends, results;
   llvm::DenseMap<mlir::Value, mlir::Value> rebuilt;
   llvm::SmallVector<mlir::Value> conditions;
+  /// Whether the test has been given out, so that no more may join it.
+  bool isSettled = false;
 };
 
 } // namespace tilewright::gpu

@@ -112,6 +112,43 @@ def test_dots_whose_sums_only_the_next_step_needs_run_on(described, n, stages):
     assert ptx.count("wgmma.wait_group.sync.aligned 1") == 2
 
 
+@pytest.mark.parametrize("arch", ["sm_90", "gfx942"])
+@pytest.mark.parametrize(("shift", "row"), [(0, 96), (-64, 96), (-64, 97)])
+def test_slow_steps_follow_offsets_that_the_loop_loads(arch, shift, row):
+    @tilewright.jit
+    def sparse(a, b, jumps, c, shift, period, row):
+        i, k = tl.arange(0, 64), tl.arange(0, 32)
+        acc, at = tl.zeros((64, 64), tl.float32), 0
+        for step in range(tl.load(jumps)):
+            y = tl.load(b + (at + k[:, None]) * 96 + 48 + (shift + i) % period)
+            acc = tl.dot(tl.load(a + i[:, None] * row + step * 32 + k), y, acc)
+            at += tl.load(jumps + 1 + step)
+        tl.store(c + i[:, None] * 64 + i, acc)
+
+    a, b, c = draw((64, row), "f2"), draw((128, 96), "f2", 1), draw((64, 64), "f4")
+    launch(arch, sparse, (1,), a, b, np.int32([3, 70, -50, 0]), c, shift, 48, row)
+    picked = b[np.r_[:32, 70:102, 20:52]][:, 48 + np.fmod(shift + np.arange(64), 48)]
+    np.testing.assert_array_equal(c, a[:, :96].astype(float) @ picked)
+
+
+@pytest.mark.parametrize("arch", ["sm_86", "gfx942"])
+def test_left_operands_that_a_loop_keeps_may_stay_in_registers(arch):
+    @tilewright.jit
+    def twice(x, y, out, steps):
+        i, n = tl.arange(0, 128), tl.arange(0, 64)
+        at, acc = i[:, None] * 128 + i, tl.zeros((128, 64), tl.float32)
+        first, second = tl.load(x + at), tl.load(x + 128 * 128 + at)
+        for step in range(steps):
+            right = tl.load(y + (step * 128 + i[:, None]) * 64 + n)
+            acc += tl.dot(first, right) * tl.dot(second, -right)
+        tl.store(out + i[:, None] * 64 + n, acc)
+
+    x, y, out = draw((2, 128, 128), "f2"), draw((2, 128, 64), "f2", 1), draw((128, 64), "f4")
+    launch(arch, twice, (1,), x, y, out, 2, num_warps=8, num_stages=2)
+    x = x.astype(float)
+    np.testing.assert_array_equal(out, -((x[0] @ y) * (x[1] @ y)).sum(0))
+
+
 @pytest.mark.parametrize("arch", ["sm_80", "sm_90"])
 @pytest.mark.parametrize("period", [96, -96])
 def test_some_tiles_of_a_flattened_loop_may_have_negative_dividends(arch, period):
