@@ -47,7 +47,9 @@ def describe_nvidia(kernel) -> dict[str, int]:
     with tempfile.NamedTemporaryFile(suffix=".cubin") as cubin:
         Path(cubin.name).write_bytes(kernel.asm["cubin"])
         usage = subprocess.check_output([TOOLS / "cuobjdump", "-res-usage", cubin.name], text=True)
-        sass = subprocess.check_output([TOOLS / "nvdisasm", "--print-code", cubin.name], text=True)
+        # It warns about each file from a newer assembler.
+        command = [TOOLS / "nvdisasm", "--print-code", cubin.name]
+        sass = subprocess.run(command, text=True, capture_output=True, check=True).stdout
     registers, threads = find_number(r"REG:(\d+)", usage), 32 * kernel.metadata.num_warps
     most_threads, kibibytes = CAPACITIES.get(arch.rstrip("a"), (2048, 228))
     return {

@@ -420,7 +420,9 @@ void BitAnalysis::compute(Value value) {
   auto derive = [&](BitFacts Entry::*kind) {
     auto operands = llvm::map_to_vector<3>(
         op->getOperands(), [&](Value operand) { return find(operand).*kind; });
-    return Rules(value, operands, kind == &Entry::assumed).apply();
+    return Rules(value, operands,
+                 kind == &Entry::assumed && !isInSlowRegion(op))
+        .apply();
   };
   BitFacts proven = derive(&Entry::proven), assumed = derive(&Entry::assumed);
   // An assumption is tested by the thread that holds it, and must gain

@@ -113,7 +113,7 @@ Coalescer::Coalescer(Operation *kernel, const Device &device,
           least, GlobalAccess::get(op)->getVectorBits(facts).size());
     for (Operation *op : group)
       runBits[op] = least;
-    if (key.second == 1) {
+    if (key.second == 1 && !isInSlowRegion(group.front())) {
       unsigned &usual =
           usualRunBits.try_emplace(getShape(key.first), least).first->second;
       usual = std::min(usual, least);

@@ -2,6 +2,7 @@
 
 #include "tilewright/conversion/numerics/Passes.h"
 #include "tilewright/conversion/numerics/internal/Expr.h"
+#include "tilewright/conversion/numerics/internal/Machine.h"
 #include "tilewright/dialects/tile/TileOps.h"
 
 namespace tilewright::numerics {
@@ -37,6 +38,11 @@ static std::optional<Expr> widen(Operation *op, ArrayRef<Expr> operands) {
     return std::nullopt;
   if (std::optional<Expr> result = changeSign(op, operands.front()))
     return result;
+  // LLVM narrows the others again, where the target has them.
+  if (isa<arith::MaximumFOp, arith::MinimumFOp>(op) &&
+      operands.front().getWidth() == 16 &&
+      Machine(TargetAttr::lookup(op)).nvptx)
+    return std::nullopt;
 
   ImplicitLocOpBuilder &builder = operands.front().getBuilder();
   auto wideOperands = llvm::map_to_vector(operands, [](const Expr &x) -> Value {

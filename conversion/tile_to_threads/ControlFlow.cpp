@@ -150,24 +150,35 @@ static void lower(ThreadBuilder &b, scf::WhileOp op) {
   after.unpack(op.getResults(), loop.getResults());
 }
 
-static void lower(ThreadBuilder &b, scf::IfOp op) {
-  Bundle results(b, op.getResults());
-  auto rebuild = [&](Block *block) {
-    if (!block)
+static void lowerBranch(ThreadBuilder &b, Operation *op, Value condition) {
+  Bundle results(b, op->getResults());
+  auto rebuild = [&](unsigned number) {
+    Region &region = op->getRegion(number);
+    if (region.empty())
       return Values();
-    b.lower(*block);
-    return results.pack(block->getTerminator()->getOperands());
+    b.lower(region.front());
+    return results.pack(region.front().getTerminator()->getOperands());
   };
-  results.unpack(op.getResults(), b.branch(
-                                      b.get(op.getCondition()),
-                                      [&] { return rebuild(op.thenBlock()); },
-                                      [&] { return rebuild(op.elseBlock()); }));
+  results.unpack(op->getResults(), b.branch(
+                                       condition, [&] { return rebuild(0); },
+                                       [&] { return rebuild(1); }));
+}
+
+static void lower(ThreadBuilder &b, scf::IfOp op) {
+  lowerBranch(b, op, b.get(op.getCondition()));
+}
+
+static void lower(ThreadBuilder &b, tile::GuardOp op) {
+  lowerBranch(
+      b, op,
+      LLVM::ExpectOp::create(b, b.get(op.getCondition()), b.boolean(true)));
 }
 
 void attachControlFlowLowerings(MLIRContext &context) {
   attachLowering<scf::ForOp, lower>(context);
   attachLowering<scf::WhileOp, lower>(context);
   attachLowering<scf::IfOp, lower>(context);
+  attachLowering<tile::GuardOp, lower>(context);
 }
 
 } // namespace tilewright::gpu

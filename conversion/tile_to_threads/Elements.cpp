@@ -162,9 +162,7 @@ Values computeElements(ThreadBuilder &b, Operation *op, Index offset) {
 
 Values computePair(ThreadBuilder &b, Operation *op, Index offset, Index bit) {
   Type element = b.getElementType(op->getResult(0));
-  if (!element.isFloat(16) ||
-      !isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::NegFOp,
-           arith::MaxNumFOp, arith::MinNumFOp, math::AbsFOp>(op))
+  if (!element.isFloat(16) || !takesPairs(op))
     return {};
   auto isRounded = [](Value half) {
     auto narrowed = half.getDefiningOp<arith::TruncFOp>();

@@ -45,9 +45,10 @@ void forEachDefinedValue(Operation *op, function_ref<void(Value)> visit) {
 MutableArrayRef<OpOperand> getDecidingOperands(Operation *op) {
   if (auto loop = dyn_cast<scf::WhileOp>(op))
     return loop.getConditionOp().getConditionMutable();
-  return op->getOpOperands().take_front(isa<scf::ForOp>(op)  ? 3
-                                        : isa<scf::IfOp>(op) ? 1
-                                                             : 0);
+  return op->getOpOperands().take_front(isa<scf::ForOp>(op) ? 3
+                                        : isa<scf::IfOp, tile::GuardOp>(op)
+                                            ? 1
+                                            : 0);
 }
 
 bool diverges(Operation *op) {
@@ -63,9 +64,18 @@ bool isInDivergentRegion(Operation *op) {
   return false;
 }
 
+bool isInSlowRegion(Operation *op) {
+  for (; op; op = op->getParentOp())
+    if (auto guard = dyn_cast_if_present<tile::GuardOp>(op->getParentOp());
+        guard && op->getParentRegion() == &guard.getSlow())
+      return true;
+  return false;
+}
+
 LogicalResult DivergentOp::verify() {
   if (!llvm::all_of(getResult().getUsers(), // C1
-                    llvm::IsaPred<scf::IfOp, scf::ForOp, scf::ConditionOp>))
+                    llvm::IsaPred<scf::IfOp, scf::ForOp, scf::ConditionOp,
+                                  tile::GuardOp>))
     return emitOpError("may only decide branches and loops");
   return success();
 }

@@ -53,6 +53,8 @@ llvm::MutableArrayRef<mlir::OpOperand> getDecidingOperands(mlir::Operation *op);
 /// Whether a `tile_gpu.divergent` decides `op`, or one of the ops around it.
 bool diverges(mlir::Operation *op);
 bool isInDivergentRegion(mlir::Operation *op);
+/// Whether `op` runs only if a `tile.guard` fails.
+bool isInSlowRegion(mlir::Operation *op);
 
 } // namespace tilewright::gpu
 

@@ -4,7 +4,7 @@ add_public_tablegen_target(TilewrightGPUPassesIncGen)
 
 tilewright_library(GPUPasses
   SOURCES AllocateShared.cpp AssignLayouts.cpp BufferDots.cpp ExpandBlocks.cpp ExpandSorts.cpp
-          GroupTerms.cpp InsertBarriers.cpp LoadByTma.cpp NarrowLoops.cpp PadTiles.cpp PipelineLoops.cpp PrintBits.cpp PrintLayouts.cpp
+          GroupTerms.cpp GuardSigns.cpp InsertBarriers.cpp LoadByTma.cpp NarrowFloats.cpp NarrowLoops.cpp PadTiles.cpp PipelineLoops.cpp PrintBits.cpp PrintLayouts.cpp
           ResolveDivergence.cpp SimplifyReductions.cpp StoreByTma.cpp UnrollLoops.cpp support/AsyncDots.cpp support/DevicePass.cpp
           support/PipelinedLoop.cpp support/Signs.cpp support/Stream.cpp support/TileBuilder.cpp
           support/TmaArray.cpp

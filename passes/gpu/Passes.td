@@ -23,8 +23,8 @@ def UnrollLoopsPass : GPUFunctionPass<"unroll-loops"> {
   let summary = "Write out the steps of each short loop with constant bounds";
   let description = [{
     Its counter becomes a constant, which may show addresses to be aligned, and
-    its loads can all be in flight at once. A loop with a dot, a reduction or a
-    branch stays.
+    its loads can all be in flight at once. A loop with a dot, a reduction or
+    another loop stays.
   }];
 }
 
@@ -34,6 +34,13 @@ def SimplifyReductionsPass : GPUFunctionPass<"simplify-reductions"> {
     A reduction of a reduction becomes one, so that each thread folds all of its
     own elements before any crosses to another. A search for an extreme and its
     least index, however it is spelled, becomes two plain reductions.
+  }];
+}
+
+def NarrowFloatsPass : GPUFunctionPass<"narrow-floats"> {
+  let summary = "Compute in 16 bits what is widened for a single op and rounded at once";
+  let description = [{
+    That is what the op means on narrow floats, and a GPU does two at a time.
   }];
 }
 
@@ -63,6 +70,17 @@ def ResolveDivergencePass : GPUFunctionPass<"resolve-divergence"> {
     number. If it depends on other assembly, such as a load, threads may or may
     not agree. It then follows the first thread, by `tile_gpu.uniform`, if it
     holds work of the whole program, and is divergent otherwise.
+  }];
+}
+
+def GuardSignsPass : GPUFunctionPass<"guard-signs"> {
+  let summary = "Test once that the indices which a kernel divides are not negative";
+  let description = [{
+    `program_id(0) * 1024 + arange(1024)` may wrap around. Unless it does not, its
+    neighbouring elements need not have one quotient, or consecutive remainders.
+    So the kernel becomes a `tile.guard`, whose fast region has the sign bits of
+    such tiles cleared, and whose slow one is the original. Kernels with dots are
+    left to `tilewright-gpu-pipeline-loops`.
   }];
 }
 

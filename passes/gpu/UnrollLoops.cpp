@@ -20,16 +20,17 @@ static bool isShort(scf::ForOp loop, const Device &device) {
   if (!steps || steps->ugt(maxSteps) || tile::LoopHints::get(loop).stages)
     return false;
   int64_t work = 0;
-  for (Operation &op : loop.getBody()->without_terminator()) {
-    if (op.getNumRegions() != 0 || isa<tile::DotOp>(op))
-      return false;
-    if (isa<tile::SplatOp, tile::BroadcastOp, tile::ReshapeOp>(op) ||
-        op.getNumOperands() == 0)
-      continue;
-    Value sized = op.getNumResults() != 0 ? op.getResult(0) : op.getOperand(0);
-    work += getIndexMask(sized) / device.getThreads() + 1;
-  }
-  return work * int64_t(steps->getZExtValue()) <= maxWork;
+  WalkResult walk = loop.getBody()->walk([&](Operation *op) {
+    if (op->getNumOperands() != 0 && !op->hasTrait<OpTrait::IsTerminator>() &&
+        !isa<tile::SplatOp, tile::BroadcastOp, tile::ReshapeOp>(op)) {
+      Value sized = op->getNumResults() ? op->getResult(0) : op->getOperand(0);
+      work += getIndexMask(sized) / device.getThreads() + 1;
+    }
+    return WalkResult(failure(isa<tile::DotOp>(op) ||
+                              (op->getNumRegions() && !isa<scf::IfOp>(op))));
+  });
+  return !walk.wasInterrupted() &&
+         work * int64_t(steps->getZExtValue()) <= maxWork;
 }
 
 namespace {

@@ -33,9 +33,11 @@ static void addLayoutPasses(OpPassManager &pm, const PipelineOptions &options) {
   kernel.addPass(createCanonicalizerPass());
   kernel.addPass(tile::createCarryOffsetsPass());
   kernel.addPass(tile::createAccumulateInDotPass());
+  kernel.addPass(createNarrowFloatsPass());
   kernel.addPass(createResolveDivergencePass());
   kernel.addPass(createPadTilesPass());
   tidy();
+  kernel.addPass(createGuardSignsPass());
   kernel.addPass(createGroupTermsPass());
   kernel.addPass(createBufferDotsPass({remarks}));
   // Before block accesses are expanded, since descriptors may use TMA, and

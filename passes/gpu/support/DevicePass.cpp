@@ -90,8 +90,6 @@ static LogicalResult checkOp(Operation *op, const Device &device, Stage stage) {
       return failure();
   if (failed(tile::checkDecomposed(op)))
     return failure();
-  if (isa<tile::GuardOp>(op))
-    return op->emitOpError("needs tilewright-expand-guards to run first");
   if (isa<func::CallOp>(op))
     return op->emitOpError("needs the inliner to run first");
   if (!op->isRegistered() ||

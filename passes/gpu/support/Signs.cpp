@@ -6,6 +6,24 @@ using namespace mlir;
 
 namespace tilewright::gpu {
 
+bool canTestSign(Value tile, BitAnalysis &facts) {
+  const BitFacts &known = facts.get(tile);
+  return known.exact == getIndexMask(tile) &&
+         getElementTypeOrSelf(tile).getIntOrFloatBitWidth() >= 32 &&
+         llvm::all_of(known.steps, llvm::isUInt<24>);
+}
+
+Value testSign(TileBuilder &b, Value tile, BitAnalysis &facts) {
+  auto type = cast<RankedTensorType>(tile.getType());
+  SmallVector<int64_t> zeros(type.getRank(), 0), ones(type.getRank(), 1);
+  Value first = b.createOrFold<tile::UnsplatOp>(
+      type.getElementType(),
+      b.createOrFold<tile::SliceOp>(type.clone(ones), tile, zeros, ones));
+  return b.compare(arith::CmpIPredicate::ule, first,
+                   llvm::maxIntN(type.getElementTypeBitWidth()) -
+                       facts.get(tile).sumSteps(getIndexMask(tile)));
+}
+
 Value SignTests::test(TileBuilder &b, ArrayRef<Operation *> accesses) {
   SmallVector<Value> tiles;
   for (Operation *op : accesses) {
@@ -28,26 +46,6 @@ Value SignTests::test(TileBuilder &b, ArrayRef<Operation *> accesses) {
   return all;
 }
 
-bool SignTests::testSign(TileBuilder &b, Value tile,
-                         SmallVectorImpl<Value> &tests) {
-  auto type = cast<RankedTensorType>(tile.getType());
-  if (results.contains(tile) || isNeverNegative(tile))
-    return true;
-  const BitFacts &known = facts.get(tile);
-  unsigned width = type.getElementTypeBitWidth();
-  if (known.exact != getIndexMask(tile) || width < 32 ||
-      !llvm::all_of(known.steps, llvm::isUInt<24>))
-    return false;
-  SmallVector<int64_t> zeros(type.getRank(), 0), ones(type.getRank(), 1);
-  Value first = b.createOrFold<tile::UnsplatOp>(
-      type.getElementType(),
-      b.createOrFold<tile::SliceOp>(type.clone(ones), tile, zeros, ones));
-  tests.push_back(
-      b.compare(arith::CmpIPredicate::ule, first,
-                llvm::maxIntN(width) - known.sumSteps(known.exact)));
-  return true;
-}
-
 Value SignTests::dropSigns(Value tile) {
   Operation *op = tile ? tile.getDefiningOp() : nullptr;
   if (dividends.empty() || !op || !isTile(tile) || op->getNumResults() != 1 ||
@@ -58,16 +56,22 @@ Value SignTests::dropSigns(Value tile) {
   auto operands = llvm::map_to_vector(
       op->getOperands(), [&](Value operand) { return dropSigns(operand); });
   TileBuilder b(op);
-  SmallVector<Value> tests;
+  bool isWanted = isa<arith::DivSIOp, arith::RemSIOp>(op) && !isSettled &&
+                  !loop->isAncestor(op) &&
+                  dividends.contains(op->getOperand(0));
+  auto doubtful = llvm::filter_to_vector(operands, [&](Value operand) {
+    return isWanted && !results.contains(operand) && !isNeverNegative(operand);
+  });
   Value result = tile;
-  if (isa<arith::DivSIOp, arith::RemSIOp>(op) && !isSettled &&
-      !loop->isAncestor(op) && dividends.contains(op->getOperand(0)) &&
-      testSign(b, operands[0], tests) && testSign(b, operands[1], tests)) {
+  if (isWanted && llvm::all_of(doubtful, [&](Value operand) {
+        return canTestSign(operand, facts);
+      })) {
+    for (Value operand : doubtful)
+      conditions.push_back(testSign(b, operand, facts));
     result = isa<arith::DivSIOp>(op)
                  ? Value(arith::DivUIOp::create(b, operands[0], operands[1]))
                  : arith::RemUIOp::create(b, operands[0], operands[1]);
     results.insert(result);
-    conditions.append(tests);
   } else if (!llvm::equal(operands, op->getOperands())) {
     Operation *copy = b.clone(*op);
     copy->setOperands(operands);

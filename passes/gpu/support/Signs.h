@@ -8,6 +8,11 @@
 
 namespace tilewright::gpu {
 
+/// Whether the signs of all of the elements of `tile` follow from its first.
+bool canTestSign(mlir::Value tile, BitAnalysis &facts);
+/// Whether no element of such a tile is negative.
+mlir::Value testSign(TileBuilder &b, mlir::Value tile, BitAnalysis &facts);
+
 /// An address such as `(first + arange(64)) % n` has consecutive runs only if
 /// no dividend is negative, which an access tests each time. This makes such
 /// divisions unsigned instead, under one test for a whole loop.
@@ -23,10 +28,6 @@ public:
   mlir::Value dropSigns(mlir::Value tile);
 
 private:
-  /// Fails unless the sign of every element follows from the first one's value.
-  bool testSign(TileBuilder &b, mlir::Value tile,
-                llvm::SmallVectorImpl<mlir::Value> &tests);
-
   mlir::Operation *loop;
   BitAnalysis &facts;
   llvm::DenseSet<mlir::Value> dividends, results;

@@ -4,6 +4,7 @@
 #include "tilewright/dialects/tile/Hints.h"
 #include "tilewright/passes/support/Descriptors.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
@@ -33,6 +34,12 @@ Value TileBuilder::permute(Value tile, ArrayRef<int64_t> order) {
 bool isZero(Value value) {
   return !value || matchPattern(value, m_PosZeroFloat()) ||
          matchPattern(value, m_Zero());
+}
+
+bool takesPairs(Operation *op) {
+  return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::NegFOp,
+             arith::MaxNumFOp, arith::MinNumFOp, arith::MaximumFOp,
+             arith::MinimumFOp, math::AbsFOp>(op);
 }
 
 RankedTensorType getAccessedBlock(Operation *op) {

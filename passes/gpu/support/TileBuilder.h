@@ -31,6 +31,9 @@ public:
 /// Whether `value` is zero, or a tile of zeros, or null.
 bool isZero(mlir::Value value);
 
+/// Whether GPUs can do `op` to two 16-bit floats at once.
+bool takesPairs(mlir::Operation *op);
+
 /// The tile that a block or a descriptor access moves; null for any other op.
 mlir::RankedTensorType getAccessedBlock(mlir::Operation *op);
 

@@ -291,11 +291,14 @@ def test_16_bit_floats_are_computed_in_pairs(arch, dtype):
         i = tl.arange(0, 2048)
         a, b = tl.load(x + i), tl.load(y + i)
         tl.store(y + i, tl.abs(a * b - a) + -(b.to(tl.float32) / 2).to(a.dtype) * tl.load(x))
+        tl.store(x + i, tl.maximum(a.to(tl.float32), -1, tl.PropagateNan.ALL))
 
     x, y = draw(2048, dtype), draw(2048, dtype, 1)
+    x[[6, 9]] = np.nan
     a, b = x.astype(float), y.astype(float)
     code = launch(arch, blend, (1,), x, y)
     np.testing.assert_array_equal(y.astype(float), abs(a * b - a) - b / 2 * a[0])
+    np.testing.assert_array_equal(x.astype(float), np.maximum(a, -1))
     assert "f16x2" in code or "<2 x " in code
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from test_forms import launch
+from test_lowering import aligned
 
 import tilewright
 import tilewright.language as tl
@@ -68,3 +69,22 @@ def test_a_counter_may_come_to_the_end_of_its_range(arch, step):
     launch(arch, count, (len(pairs),), np.array(pairs, np.int32), out, step)
     ranges = [[range(start, end, step) for start in (a, max(a, 0))] for a, end in pairs]
     assert out.tolist() == [[[len(r), r[-1] if r else 0] for r in both] for both in ranges]
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+@pytest.mark.parametrize("size", [48, -48])
+def test_programs_whose_indices_are_negative_take_the_slow_path(arch, size):
+    @tilewright.jit
+    def split(table, scales, out, size):
+        at = tl.program_id(0) * 1024 + tl.arange(0, 1024)
+        i = at - 1024
+        inner = tl.load(table + 48 + i % size)
+        tl.store(out + at, inner * tl.load(scales + 3 + i // size % 3))
+
+    table, scales = aligned(np.arange(96, dtype="f4")), np.arange(6, dtype="f4")
+    out = aligned(np.zeros(3072, "f4"))
+    with tilewright.use_target(f"sim:{arch}"):
+        assert "tile.guard" in split[(3,)](table, scales, out, size).asm["tile_gpu"]
+    i = np.arange(3072) - 1024
+    inner = np.fmod(i, size)
+    np.testing.assert_array_equal(out, (48 + inner) * (3 + np.fmod((i - inner) // size, 3)))
