@@ -9,37 +9,6 @@ from cases.case import Case, blank
 
 
 @triton.jit
-def pointer_kernel(
-    a, b, c, M, N, K, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr, CHAINS: tl.constexpr
-):
-    m = tl.program_id(0) * BM + tl.arange(0, BM)
-    n = tl.program_id(1) * BN + tl.arange(0, BN)
-    k = tl.arange(0, BK)
-    a += m[:, None] * K + k[None, :]
-    b += n[None, :] * K + k[:, None]
-    acc = tl.zeros((BM, BN), tl.float32)
-    for at in range(0, K, BK):
-        x = tl.load(a + at, (m[:, None] < M) & (k[None, :] < K - at), 0.0)
-        y = tl.load(b + at, (n[None, :] < N) & (k[:, None] < K - at), 0.0)
-        if CHAINS:
-            acc = tl.dot(x, y, acc, input_precision="tf32")
-        else:
-            acc += tl.dot(x, y, input_precision="tf32")
-    tl.store(c + m[:, None] * N + n[None, :], acc, (m[:, None] < M) & (n[None, :] < N))
-
-
-def by_pointers(chains):
-    def launch(a, b, BM, BN, BK, **options):
-        (M, K), N = a.shape, len(b)
-        c = blank(M, N, like=a, dtype=torch.float32)
-        grid = (triton.cdiv(M, BM), triton.cdiv(N, BN))
-        pointer_kernel[grid](a, b, c, M, N, K, BM, BN, BK, chains, **options)
-        return c
-
-    return launch
-
-
-@triton.jit
 def multiply_tile(a, b, c, m, n, K, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr):
     acc = tl.zeros((BM, BN), tl.float32)
     for at in range(0, K, BK):
@@ -98,7 +67,10 @@ def form_kernel(
             x *= 0.5
         if FORM == "scaled_rhs":
             y *= 0.5
-        acc = tl.dot(x, y, acc, input_precision="tf32x3" if FORM == "tf32x3" else None)
+        if FORM == "added":
+            acc += tl.dot(x, y)
+        else:
+            acc = tl.dot(x, y, acc, input_precision=FORM if x.dtype == tl.float32 else None)
     if FORM == "scaled_lhs" or FORM == "scaled_rhs":
         acc *= 2
     c += m[:, None] * N + n[None, :]
@@ -160,10 +132,10 @@ def product(name, dtype, launch, tolerance, weights=None):
 
 
 CASES = [
-    product("matmul_tf32", torch.float32, by_pointers(chains=True), 3e-3),
-    product("matmul_fp8", torch.float8_e4m3fn, by_pointers(chains=False), 1e-3),
+    product("matmul_tf32", torch.float32, in_form("tf32"), 3e-3),
+    product("matmul_fp8", torch.float8_e4m3fn, in_form("added"), 1e-3),
     # The matrix unit keeps the whole sum, in fewer bits than float32's.
-    product("matmul_fp8_fast", torch.float8_e4m3fn, by_pointers(chains=True), 2e-2),
+    product("matmul_fp8_fast", torch.float8_e4m3fn, in_form("plain"), 2e-2),
     product("host_descriptor", torch.float16, by_host_descriptors, 2e-3),
     product("persistent", torch.float16, persistently, 2e-3),
     product("three_axes", torch.float16, by_three_axes, 2e-3),
