@@ -45,7 +45,7 @@ public:
 
   /// Whether kernels on `device` can use an address that is not known to be
   /// its own: whether it is pinned, or a peer's that has been mapped.
-  virtual bool canReach(uint64_t address, int device) const = 0;
+  virtual Expected<bool> canReach(uint64_t address, int device) const = 0;
   virtual Expected<std::unique_ptr<DeviceBuffer>> allocate(int device,
                                                            size_t bytes) = 0;
 

@@ -50,9 +50,17 @@ std::vector<MemoryRange> simulator::findMappedMemory() {
     uint64_t begin = 0, end = 0;
     char dash = 0;
     std::string rights;
-    if (fields >> std::hex >> begin >> dash >> end >> rights &&
-        rights.starts_with('r'))
-      ranges.push_back(toRange(begin, end, rights.starts_with("rw")));
+    if (!(fields >> std::hex >> begin >> dash >> end >> rights) ||
+        !rights.starts_with('r'))
+      continue;
+    // One allocation may lie in several, as after `madvise` or `fork`.
+    bool isWritable = rights.starts_with("rw");
+    if (!ranges.empty() && ranges.back().isWritable == isWritable &&
+        reinterpret_cast<uint64_t>(ranges.back().data) + ranges.back().bytes ==
+            begin)
+      ranges.back().bytes += end - begin;
+    else
+      ranges.push_back(toRange(begin, end, isWritable));
   }
   return ranges;
 }

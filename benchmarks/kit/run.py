@@ -26,8 +26,8 @@ from workers import Worker, run_steps
 
 HERE = Path(__file__).resolve().parent
 COMPILERS = ("tilewright", "triton")
-# Each step of its loop has a proxy fence, a MEMBAR, that Triton 3.6's lacks. `unfenced` is
-# Tilewright with that fence taken out of the PTX, which shows what it costs.
+# Each step of its loop has a proxy fence, a MEMBAR. `unfenced` is Tilewright with that fence taken
+# out of the PTX, which shows what it costs.
 FENCED_KERNEL = "matmul_bf16"
 UNFENCING_PTXAS = """#!/bin/sh
 for file; do case $file in *.ptx) sed -i '/fence.proxy.async.shared/d' "$file" ;; esac; done

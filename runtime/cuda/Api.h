@@ -21,6 +21,7 @@ using Address = uint64_t;
 // X(our name, NVIDIA's name, value)
 #define TILEWRIGHT_CUDA_CONSTANTS(X)                                           \
   X(success, CUDA_SUCCESS, 0)                                                  \
+  X(invalidValue, CUDA_ERROR_INVALID_VALUE, 1)                                 \
   X(outOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2)                                  \
   X(notReady, CUDA_ERROR_NOT_READY, 600)                                       \
   X(launchOutOfResources, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, 701)             \

@@ -177,12 +177,15 @@ public:
     return describeGpu(device);
   }
 
-  bool canReach(uint64_t address, int device) const final {
+  Expected<bool> canReach(uint64_t address, int device) const final {
     Address mapped = 0;
-    Status status = inContext(device, [&] {
-      return api().cuPointerGetAttribute(&mapped, devicePointer, address);
-    });
-    return status.succeeded() && mapped == address;
+    TILEWRIGHT_RETURN_IF_FAILED(inContext(device, [&] {
+      const auto &query = api().cuPointerGetAttribute;
+      Result result = query.unchecked(&mapped, devicePointer, address);
+      // Any other error is the context's, such as an earlier kernel's fault.
+      return toStatus(result == invalidValue ? success : result, query.name);
+    }));
+    return mapped == address;
   }
 
   Status checkGrid(const Grid &grid, uint64_t) const final {

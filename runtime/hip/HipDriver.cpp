@@ -78,7 +78,7 @@ public:
                              {"mem_bus_width", gpu.memoryBusWidth}}};
   }
 
-  bool canReach(uint64_t address, int device) const final {
+  Expected<bool> canReach(uint64_t address, int device) const final {
     void *host = reinterpret_cast<void *>(address), *mapped = nullptr;
     Status status = onDevice(device, [&] {
       return api().hipHostGetDevicePointer(&mapped, host, 0);

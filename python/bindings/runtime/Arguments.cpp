@@ -1,6 +1,7 @@
 //===- Arguments.cpp - From Python values to a launch's slots -------------===//
 
 #include "tilewright/python/bindings/runtime/Arguments.h"
+#include "tilewright/python/bindings/runtime/Callbacks.h"
 #include "tilewright/runtime/GpuDriver.h"
 
 #include <nanobind/stl/pair.h>
@@ -330,7 +331,7 @@ void ArgumentPack::checkReachable(runtime::Driver &driver, int device) const {
     bool isOnGpu = pointer.view.residence == Residence::Gpu;
     if (!gpu ? !isOnGpu
              : (isOnGpu && pointer.view.device == device) || !address ||
-                   gpu->canReach(address, device))
+                   unwrap(gpu->canReach(address, device)))
       continue;
     std::string here = !isOnGpu ? "the host's memory"
                        : pointer.view.device < 0

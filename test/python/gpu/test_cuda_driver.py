@@ -108,6 +108,16 @@ def test_host_tensor_is_refused_unless_it_is_pinned(run):
     run(body, TILEWRIGHT_TARGET="cuda")
 
 
+def test_earlier_fault_is_not_blamed_on_a_pinned_tensor(run):
+    body = """
+        wild = SimpleNamespace(device="cuda:0", dtype="float32", data_ptr=lambda: 256)
+        scale[(1,)](wild, 2.0)
+        with pytest.raises(RuntimeError, match="CUDA_ERROR_ILLEGAL_ADDRESS"):
+            scale[(1,)](np.ones(64, np.float32), 2.0)
+    """
+    run(body, TILEWRIGHT_TARGET="cuda", STAND_IN_PINNED=1)
+
+
 def test_tensor_on_another_gpu_is_refused_unless_it_is_mapped(run):
     body = """
         play_torch(1, 70)

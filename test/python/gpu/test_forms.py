@@ -1,5 +1,7 @@
 """The forms that kernels for recent GPUs take get their instructions, and the right values."""
 
+import mmap
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -334,3 +336,23 @@ def test_rounding_half_away_from_zero_is_exact():
     assert "add.rz" in launch("sm_90", round_all, (1,), x)
     np.testing.assert_array_equal(x, [0, 1, -3, 0, 2**23 + 1, 2**23, np.inf, np.nan])
     assert np.signbit(x[3])
+
+
+@tilewright.jit
+def sum_rows_at(table, out, rows):
+    base = tl.load(table).to(tl.pointer_type(tl.float32))
+    array = tl.make_tensor_descriptor(base, [rows, 32], [32, 1], [8, 32])
+    total = tl.zeros((8, 32), tl.float32)
+    for row in tl.range(0, rows, 8, num_stages=2):
+        total += array.load([row, 0])
+    tl.store(out + tl.arange(0, 32), tl.sum(total, 0))
+
+
+def test_row_may_lie_across_two_of_the_systems_mappings():
+    pages = mmap.mmap(-1, 2 * mmap.PAGESIZE)
+    pages.madvise(mmap.MADV_DONTFORK, 0, mmap.PAGESIZE)
+    x = np.frombuffer(pages, np.float32, 16 * 32, mmap.PAGESIZE - 64).reshape(16, 32)
+    x[:], out = np.arange(32), np.zeros(32, np.float32)
+    code = launch("sm_90", sum_rows_at, (1,), np.array([x.ctypes.data]), out, 16)
+    assert "cp.async.bulk.tensor" in code
+    np.testing.assert_array_equal(out, x.sum(0))
