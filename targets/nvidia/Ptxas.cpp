@@ -114,17 +114,32 @@ static void recordResources(StringRef log, runtime::Artifact &artifact) {
       artifact.metadata[key] = std::to_string(*number);
 }
 
+static constexpr int64_t allRegisters = 1 << 16;
+
+static int64_t getFigure(const runtime::Artifact &artifact, const char *key) {
+  auto found = artifact.metadata.find(key);
+  return found == artifact.metadata.end() ? 0 : std::stoll(found->second);
+}
+
+/// If a kernel does not fit in the registers, `ptxas` may give up, keep a few
+/// of them and spill all the rest.
+static bool hasGivenUp(const runtime::Artifact &artifact) {
+  int64_t used = getFigure(artifact, "registers");
+  int64_t allowed =
+      std::min<int64_t>(255, allRegisters / artifact.threadsPerProgram);
+  return 2 * used <= allowed && getFigure(artifact, "spilled-bytes") > 4 * used;
+}
+
 /// Left to itself, `ptxas` may take a few registers too many for one more
 /// program to fit on a multiprocessor. If so, and if few warps fit as it is,
 /// gives that greater number of programs.
 static std::optional<int64_t> findNearMiss(const gpu::Emission &emission) {
-  constexpr int64_t allRegisters = 1 << 16, plenty = 128, systemBytes = 1024;
+  constexpr int64_t plenty = 128, systemBytes = 1024;
   const runtime::Artifact &artifact = emission.artifact;
-  auto found = artifact.metadata.find("registers");
-  if (emission.settings.maxRegisters || found == artifact.metadata.end())
+  if (getFigure(artifact, "registers") == 0)
     return std::nullopt;
   // They are given out in eights.
-  int64_t used = alignTo(std::stoi(found->second), 8),
+  int64_t used = alignTo(getFigure(artifact, "registers"), 8),
           threads = artifact.threadsPerProgram;
   int64_t programs = allRegisters / (used * threads) + 1;
   int64_t allowed = alignDown(allRegisters / (programs * threads), 8);
@@ -166,15 +181,20 @@ Status Ptxas::assemble(StringRef ptx, const gpu::Emission &emission) const {
       return {};
     };
     TILEWRIGHT_RETURN_IF_FAILED(assembleInto(emission.artifact));
-    if (std::optional<int64_t> programs = findNearMiss(emission);
-        programs && extras.empty()) {
-      command.push_back("--minnctapersm=" + std::to_string(*programs));
-      // A `wgmma` may need more registers than that leaves, which is an error.
-      if (runtime::Artifact tighter = emission.artifact;
-          !assembleInto(tighter).failed() &&
-          tighter.metadata["spilled-bytes"] == "0")
-        emission.artifact = std::move(tighter);
-    }
+    if (emission.settings.maxRegisters || !extras.empty())
+      return {};
+    std::optional<int64_t> programs =
+        hasGivenUp(emission.artifact) ? 1 : findNearMiss(emission);
+    if (!programs)
+      return {};
+    command.push_back("--minnctapersm=" + std::to_string(*programs));
+    int64_t tolerated =
+        programs == 1 ? getFigure(emission.artifact, "spilled-bytes") : 0;
+    // A `wgmma` may need more registers than that leaves, which is an error.
+    if (runtime::Artifact second = emission.artifact;
+        !assembleInto(second).failed() &&
+        getFigure(second, "spilled-bytes") <= tolerated)
+      emission.artifact = std::move(second);
     return {};
   });
 }

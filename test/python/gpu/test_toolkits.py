@@ -79,18 +79,32 @@ def test_tensor_maps_need_an_assembler_that_builds_them_rightly(
 
 
 @pytest.mark.parametrize(
-    ("used", "spilled", "want"), [(176, 0, 168), (176, 8, 176), (255, 0, 255), (110, 0, 110)]
+    ("first", "programs", "second", "want"),
+    [
+        ((176, 0), 3, (168, 0), 168),
+        ((176, 0), 3, (168, 8), 176),
+        ((255, 0), 3, (168, 0), 255),
+        ((110, 0), 3, (168, 0), 110),
+        ((32, 7000), 1, (255, 2000), 255),
+        ((32, 7000), 1, (255, 8000), 32),
+        ((64, 16), 1, (70, 0), 64),
+    ],
 )
-def test_a_few_registers_are_given_up_for_one_more_program(
-    used, spilled, want, tmp_path, monkeypatch
+def test_a_poor_share_of_registers_is_assembled_again(
+    first, programs, second, want, tmp_path, monkeypatch
 ):
+    """Each attempt is given as the registers that it uses and the bytes that it spills."""
+
     @tilewright.jit
     def clear(x):
         tl.store(x, 0)
 
     (ptxas := tmp_path / "ptxas").write_text(
         f"""#!/bin/sh
-        case "$*" in *--minnctapersm=3) used=168 spilled={spilled};; *) used={used} spilled=0;; esac
+        case "$*" in
+            *--minnctapersm={programs}) used={second[0]} spilled={second[1]};;
+            *) used={first[0]} spilled={first[1]};;
+        esac
         {_runtime.find_cuda_program("ptxas")} "$@" 2>&1 |
             sed "s/Used [0-9]*/Used $used/; s/[0-9]* bytes spill/$spilled bytes spill/"
         """
