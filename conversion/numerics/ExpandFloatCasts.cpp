@@ -203,7 +203,7 @@ static Expr truncateF32(const Machine &machine, const Expr &x, Type element,
                         bool towardZero) {
   Format format(element);
   if (element.isBF16()) {
-    if (machine.nvptx && !towardZero)
+    if (machine.roundsToBF16 && !towardZero)
       return x.convert<arith::TruncFOp>(element).bits();
     if (machine.avx512bf16 && machine.fillsZmm(x) && !towardZero)
       return truncateToBF16WithAvx512(x);

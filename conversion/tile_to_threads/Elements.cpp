@@ -118,9 +118,8 @@ static Value approximate(ThreadBuilder &b, Operation *op, ValueRange operands) {
       type.isF64() ||
       !llvm::all_of(operands, [&](Value x) { return x.getType() == type; }))
     return {};
-  auto wide = llvm::map_to_vector(operands, [&](Value x) -> Value {
-    return type == f32 ? x : arith::ExtFOp::create(b, f32, x);
-  });
+  auto wide = llvm::map_to_vector(
+      operands, [&](Value x) { return b.extendFloat(x, f32); });
   Value result = b.emitter->approximate(op, wide);
   return !result || type == f32 ? result
                                 : arith::TruncFOp::create(b, type, result);
@@ -132,16 +131,10 @@ static Values applyTo(ThreadBuilder &b, Operation *op, const Values &operands) {
     return {lowering.lowerElement(b, operands)};
   if (Value quick = approximate(b, op, operands))
     return {quick};
-  if (isa<arith::ExtFOp>(op) && operands[0].getType().isFloat(8)) {
-    if (Value half = b.widenFloat8(operands[0])) {
-      Type type = b.getElementType(op->getResult(0));
-      if (type.isF16())
-        return {half};
-      Value wide =
-          arith::ExtFOp::create(b, type.isBF16() ? b.getF32Type() : type, half);
-      return {type.isBF16() ? arith::TruncFOp::create(b, type, wide) : wide};
-    }
-  }
+  if (isa<arith::ExtFOp>(op) && operands[0].getType().isFloat(8))
+    if (Value wide =
+            b.widenFloat8(operands[0], b.getElementType(op->getResult(0))))
+      return {wide};
   Operation *scalar = b.clone(*op);
   scalar->setOperands(operands);
   for (Value result : scalar->getResults())

@@ -52,6 +52,36 @@ Values Emitter::ldmatrix(Value, unsigned count, bool) {
   return Values(count, b.i32(0));
 }
 
+Value Emitter::spreadBytes(Value word, unsigned half) {
+  Values bytes = b.fromWords(word, b.getI8Type());
+  Value zero = b.zero(b.getI8Type());
+  return b.toWords({zero, bytes[2 * half], zero, bytes[2 * half + 1]}).front();
+}
+
+/// With a byte of zeros below it, each of these types lines up with `f16`.
+Values Emitter::widenPair(Value word, unsigned half, Type element, Type) {
+  if (!isa<Float8E4M3FNType, Float8E5M2Type>(element))
+    return {};
+  Value pair = spreadBytes(word, half);
+  if (isa<Float8E5M2Type>(element))
+    return b.fromWords(pair, b.getF16Type());
+
+  auto twice = [&](uint16_t bits) { return b.i32(int32_t(bits * 0x10001U)); };
+  auto keep = [&](Value bits, uint16_t mask) -> Value {
+    return arith::AndIOp::create(b, bits, twice(mask));
+  };
+  Value magnitude = keep(arith::ShRUIOp::create(b, pair, b.i32(1)), 0x3f80);
+  // Only NaN's magnitude carries into the top bit of the exponent.
+  Value nan = keep(b.add(magnitude, twice(0x0080)), 0x4000);
+  auto type = VectorType::get(2, b.getF16Type());
+  Value rebiased = arith::MulFOp::create(
+      b,
+      b.bitcast(b.either(b.either(magnitude, nan), keep(pair, 0x8000)), type),
+      arith::ConstantOp::create(
+          b, DenseElementsAttr::get(type, b.getF16FloatAttr(256))));
+  return b.fromWords(b.bitcast(rebiased, b.getI32Type()), b.getF16Type());
+}
+
 void Emitter::fence(tile::MemoryScope scope) {
   LLVM::FenceOp::create(b, LLVM::AtomicOrdering::acq_rel, getScopeName(scope));
 }

@@ -94,10 +94,16 @@ public:
   /// is a `math.round`, which must stay exact.
   virtual Value approximate(mlir::Operation *op, mlir::ValueRange operands) = 0;
 
-  /// Two 8-bit floats, given as an `i16`, as a word of two `f16`s; and two
-  /// `f32`s as such an `i16`. Null if no instruction does that.
-  virtual Value widenPair(Value pair, mlir::Type element) { return {}; }
-  virtual Value narrowPair(Value first, Value second, mlir::Type element) {
+  /// The two bytes in one `half` of a word, each at the top of a half.
+  virtual Value spreadBytes(Value word, unsigned half);
+  /// The two 8-bit floats in one `half` of a word, as floats of the type
+  /// `wanted` or, if that takes more instructions, of another that holds them
+  /// exactly. Empty if converting them one by one is as quick.
+  virtual Values widenPair(Value word, unsigned half, mlir::Type element,
+                           mlir::Type wanted);
+  /// Two or four `f32`s as a word of 8-bit floats, rounded to nearest and
+  /// saturated. Null if no instruction does that.
+  virtual Value narrowToWord(mlir::ValueRange wide, mlir::Type element) {
     return {};
   }
 

@@ -314,23 +314,23 @@ Value ThreadBuilder::packWord(ValueRange elements) {
     return zero(word);
 
   // Two floats are rounded and packed by one instruction.
-  Values wide;
-  for (Value part : elements)
-    if (auto narrowed = part.getDefiningOp<arith::TruncFOp>();
-        narrowed && narrowed.getIn().getType().isF32() &&
-        !narrowed.getRoundingmode())
-      wide.push_back(narrowed.getIn());
-  if (wide.size() == 2 && element.isFloat(16)) {
-    Value pair = arith::TruncFOp::create(*this, VectorType::get(2, element),
-                                         toVector(wide));
-    return bitcast(bitcast(pair, VectorType::get(2, getI16Type())), word);
+  auto isRounded = [](Value part) {
+    auto narrowed = part.getDefiningOp<arith::TruncFOp>();
+    return narrowed && !narrowed.getIn().getType().isF64() &&
+           !narrowed.getRoundingmode();
+  };
+  if (elements.size() > 1 && llvm::all_of(elements, isRounded)) {
+    auto wide = llvm::map_to_vector(elements, [&](Value part) {
+      return extendFloat(part.getDefiningOp()->getOperand(0), getF32Type());
+    });
+    if (element.isFloat(16)) {
+      Value pair = arith::TruncFOp::create(*this, VectorType::get(2, element),
+                                           toVector(wide));
+      return bitcast(bitcast(pair, VectorType::get(2, getI16Type())), word);
+    }
+    if (Value packed = emitter->narrowToWord(wide, element))
+      return packed;
   }
-  Values pairs;
-  for (size_t at = 0; at + 1 < wide.size() && element.isFloat(8); at += 2)
-    if (Value pair = emitter->narrowPair(wide[at], wide[at + 1], element))
-      pairs.push_back(pair);
-  if (2 * pairs.size() == elements.size())
-    return bitcast(toVector(pairs), word);
   return bitcast(toVector(llvm::map_to_vector(
                      elements, [&](Value part) { return toBits(part); })),
                  word);
@@ -376,13 +376,24 @@ Values ThreadBuilder::fromWords(ValueRange words, Type element) {
   return results;
 }
 
-Value ThreadBuilder::widenFloat8(Value element) {
+Value ThreadBuilder::extendFloat(Value value, Type type) {
+  return value.getType() == type ? value
+                                 : arith::ExtFOp::create(*this, type, value);
+}
+
+Value ThreadBuilder::widenFloat8(Value element, Type type) {
   auto [word, number] = origins.lookup(element);
-  Value pair =
-      word ? fromWords(word, getI16Type())[number / 2]
-           : createOrFold<arith::ExtUIOp>(getI16Type(), toBits(element));
-  Value halves = emitter->widenPair(pair, element.getType());
-  return halves ? fromWords(halves, getF16Type())[number % 2] : halves;
+  Values pair = emitter->widenPair(
+      createOrFold<arith::ExtUIOp>(getI32Type(), word ? word : toBits(element)),
+      number / 2, element.getType(), type);
+  if (pair.empty())
+    return {};
+  if (!type.isBF16() || pair.front().getType() == type)
+    return extendFloat(pair[number % 2], type);
+  // Nothing is left to round, so the upper halves serve as they are.
+  for (Value &part : pair)
+    part = fromWords(toBits(extendFloat(part, getF32Type())), getI16Type())[1];
+  return fromWords(toWords(pair), type)[number % 2];
 }
 
 SmallVector<Type> ThreadBuilder::getWordTypes(int64_t bytes) {

@@ -108,9 +108,10 @@ public:
   Values fromWords(mlir::ValueRange words, mlir::Type element);
   /// The word that `elements` were all of, in this order; or null.
   Value findWord(mlir::ValueRange elements) const;
-  /// An 8-bit float as an `f16`, converted along with its neighbour in a word;
-  /// null if no instruction does that.
-  Value widenFloat8(Value element);
+  Value extendFloat(Value value, mlir::Type type);
+  /// An 8-bit float as a wider `type`, converted along with its neighbour in a
+  /// word. Null if that would be no quicker.
+  Value widenFloat8(Value element, mlir::Type type);
   /// The types of the words that hold `bytes`.
   llvm::SmallVector<mlir::Type> getWordTypes(int64_t bytes);
   Value toVector(mlir::ValueRange parts);

@@ -159,7 +159,10 @@ private:
     return isCdna(target) ? 64 : 32;
   }
 
-  std::vector<std::string> getFeatures(const TargetDescription &) const final {
+  std::vector<std::string>
+  getFeatures(const TargetDescription &target) const final {
+    if (target.processor == "gfx950")
+      return {"amdgcn", "amdgcn-bfloat16"};
     return {"amdgcn"};
   }
 

@@ -33,6 +33,10 @@ public:
   Values mma(DotOp op, const MatrixInstruction &instruction, ValueRange lhs,
              ValueRange rhs, ValueRange acc) override;
   Value approximate(Operation *op, ValueRange operands) override;
+  Value spreadBytes(Value word, unsigned half) override;
+  Values widenPair(Value word, unsigned half, Type element,
+                   Type wanted) override;
+  Value narrowToWord(ValueRange wide, Type element) override;
   void print(StringRef format, ValueRange arguments) override {
     sendMessage("__ockl_fprintf_stdout_begin", format, arguments);
   }
@@ -213,6 +217,67 @@ Value AmdEmitter::approximate(Operation *op, ValueRange operands) {
             arith::MulFOp::create(b, x, number(std::numbers::log2e_v<float>)));
       })
       .Default(Value());
+}
+
+/// LLVM would take three instructions. Selector 12 gives a byte of zeros.
+Value AmdEmitter::spreadBytes(Value word, unsigned half) {
+  return callIntrinsic("perm", word.getType(),
+                       {word, word, b.i32(half ? 0x030c020c : 0x010c000c)});
+}
+
+/// What the conversions call an 8-bit float, or nothing if they do not take it.
+static StringRef spellFloat8(Type element, const Device &device) {
+  if (device.generation == 0x942
+          ? isa<Float8E4M3FNUZType, Float8E5M2FNUZType>(element)
+          : device.generation == 0x950 &&
+                isa<Float8E4M3FNType, Float8E5M2Type>(element))
+    return isa<Float8E5M2Type, Float8E5M2FNUZType>(element) ? "bf8" : "fp8";
+  return {};
+}
+
+Values AmdEmitter::widenPair(Value word, unsigned half, Type element,
+                             Type wanted) {
+  StringRef name = spellFloat8(element, b.device);
+  if (name.empty())
+    return Emitter::widenPair(word, half, element, wanted);
+  auto halves = VectorType::get(2, wanted);
+  Value pair;
+  if (b.device.generation == 0x950 && wanted.isFloat(16)) {
+    Value one = arith::ConstantOp::create(b, b.getF32FloatAttr(1));
+    pair = callIntrinsic(Twine("cvt.scalef32.pk.") +
+                             (wanted.isBF16() ? "bf16." : "f16.") + name,
+                         halves, {word, one, b.boolean(half)});
+  } else {
+    Values wide = b.fromVector(callIntrinsic("cvt.pk.f32." + name,
+                                             VectorType::get(2, b.getF32Type()),
+                                             {word, b.boolean(half)}));
+    if (!wanted.isF16())
+      return wide;
+    pair = callIntrinsic("cvt.pkrtz", halves, wide);
+  }
+  return b.fromWords(b.bitcast(pair, b.getI32Type()), wanted);
+}
+
+Value AmdEmitter::narrowToWord(ValueRange wide, Type element) {
+  StringRef name = spellFloat8(element, b.device);
+  if (name.empty())
+    return {};
+  float largest =
+      APFloat::getLargest(cast<FloatType>(element).getFloatSemantics())
+          .convertToFloat();
+  Value low = arith::ConstantOp::create(b, b.getF32FloatAttr(-largest)),
+        high = arith::ConstantOp::create(b, b.getF32FloatAttr(largest));
+  // The conversion does not saturate, and the median loses a NaN.
+  auto clamp = [&](Value x) {
+    return b.select(arith::CmpFOp::create(b, arith::CmpFPredicate::UNO, x, x),
+                    x, callIntrinsic("fmed3", x.getType(), {x, low, high}));
+  };
+  Value word = b.i32(0);
+  for (size_t at = 0; at < wide.size(); at += 2)
+    word = callIntrinsic(
+        "cvt.pk." + name + ".f32", word.getType(),
+        {clamp(wide[at]), clamp(wide[at + 1]), word, b.boolean(at != 0)});
+  return b.resize(word, b.getIntegerType(8 * wide.size()));
 }
 
 //===----------------------------------------------------------------------===//

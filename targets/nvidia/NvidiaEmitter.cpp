@@ -379,21 +379,26 @@ static StringRef spellPair(Type element, const Device &device) {
   return isa<Float8E5M2Type>(element) ? "e5m2x2" : "e4m3x2";
 }
 
-Value NvidiaEmitter::widenPair(Value pair, Type element) {
+Values NvidiaEmitter::widenPair(Value word, unsigned half, Type element,
+                                Type wanted) {
   StringRef name = spellPair(element, b.device);
   if (name.empty())
-    return {};
-  return b.bitcast(callIntrinsic(name + ".to.f16x2.rn",
-                                 VectorType::get(2, b.getF16Type()), pair),
-                   b.getI32Type());
+    return Emitter::widenPair(word, half, element, wanted);
+  Value pair =
+      callIntrinsic(name + ".to.f16x2.rn", VectorType::get(2, b.getF16Type()),
+                    b.fromWords(word, b.getI16Type())[half]);
+  return b.fromWords(b.bitcast(pair, b.getI32Type()), b.getF16Type());
 }
 
-Value NvidiaEmitter::narrowPair(Value first, Value second, Type element) {
+Value NvidiaEmitter::narrowToWord(ValueRange wide, Type element) {
   StringRef name = spellPair(element, b.device);
   if (name.empty())
     return {};
-  return callIntrinsic("ff.to." + name + ".rn", b.getI16Type(),
-                       {second, first});
+  Values pairs;
+  for (size_t at = 0; at < wide.size(); at += 2)
+    pairs.push_back(callIntrinsic("ff.to." + name + ".rn", b.getI16Type(),
+                                  {wide[at + 1], wide[at]}));
+  return b.toWords(pairs).front();
 }
 
 Value NvidiaEmitter::toGeneric(Value pointer) {

@@ -17,7 +17,8 @@ Machine::Machine(TargetAttr target)
       f16c(target.has("f16c")), avx2(target.has("avx2")),
       avx512f(target.has("avx512f")), avx512dq(target.has("avx512dq")),
       avx512bf16(target.has("avx512bf16")),
-      convertsHalves(f16c || neon || nvptx || amdgcn) {}
+      convertsHalves(f16c || neon || nvptx || amdgcn),
+      roundsToBF16(nvptx || target.has("amdgcn-bfloat16")) {}
 
 Expr Machine::mulAdd(const Expr &a, const Operand &b, const Operand &c) const {
   return fma ? a.apply<math::FmaOp>(b, c) : a * b + c;

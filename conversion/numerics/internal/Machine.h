@@ -29,6 +29,8 @@ struct Machine {
   bool x86, neon, fma, f16c, avx2, avx512f, avx512dq, avx512bf16;
   /// Whether LLVM converts between f16 and f32 without a library.
   bool convertsHalves;
+  /// Whether LLVM rounds f32 to bf16 with an instruction that keeps denormals.
+  bool roundsToBF16;
 };
 
 /// Applies `compute` to vectors of exactly `lanes` elements at a time. Shorter

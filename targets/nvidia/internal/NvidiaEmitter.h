@@ -33,8 +33,9 @@ public:
                  Value predicate) override;
   Values ldmatrix(Value row, unsigned count, bool transposes) override;
   void stmatrix(Value row, mlir::ValueRange words, bool transposes) override;
-  Value widenPair(Value pair, mlir::Type element) override;
-  Value narrowPair(Value first, Value second, mlir::Type element) override;
+  Values widenPair(Value word, unsigned half, mlir::Type element,
+                   mlir::Type wanted) override;
+  Value narrowToWord(mlir::ValueRange wide, mlir::Type element) override;
   Values mma(DotOp op, const MatrixInstruction &instruction,
              mlir::ValueRange lhs, mlir::ValueRange rhs,
              mlir::ValueRange acc) override;

@@ -186,23 +186,6 @@ def test_a_store_that_the_kernel_reads_back_is_an_ordinary_one():
     assert "tensor.2d.global" not in ptx
 
 
-@pytest.mark.parametrize("arch", ["sm_80", "sm_90"])
-@pytest.mark.parametrize("dtype", [ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2])
-@pytest.mark.parametrize("wide", [np.float16, ml_dtypes.bfloat16, np.float32])
-def test_every_8_bit_float_widens_and_narrows(arch, dtype, wide):
-    @tilewright.jit
-    def convert(x, y):
-        i = tl.arange(0, 1024)
-        tl.store(y + i, tl.load(x + i))
-
-    x, y = aligned(np.arange(1024).astype(np.uint8)).view(dtype), aligned(np.zeros(1024, wide))
-    assert (".f16x2.e" in launch(arch, convert, (1,), x, y)) == (arch == "sm_90")
-    np.testing.assert_array_equal(y.astype("f4"), x.astype("f4"))
-    finite, back = aligned(np.nan_to_num(x.astype("f4"), posinf=0, neginf=0)), aligned(x)
-    launch(arch, convert, (1,), finite, back)
-    np.testing.assert_array_equal(back.astype("f4"), finite)
-
-
 @pytest.mark.parametrize("arch", ALL)
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32])
 @pytest.mark.parametrize("n", [2048, 2032, 2045])

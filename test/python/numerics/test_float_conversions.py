@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from lanewise import assert_identical, evaluate, on_every_cpu
 
+import tilewright
 import tilewright.language as tl
 from tilewright.language.context import primitive
 
@@ -67,6 +68,63 @@ def test_widening_every_value(target, dtype):
     x = np.arange(256**size).astype(f"u{size}").view(dtype)
     (found,) = evaluate(target, [cast_to(tl.float32)], x, dtypes=[np.float32])
     assert_identical(found, x.astype(np.float32), x)
+
+
+@tilewright.jit
+def convert_runs(outputs, x, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    for k in tl.static_range(len(outputs)):
+        tl.store(outputs[k] + i, tl.load(x + i))
+
+
+def convert_on_gpu(arch, x, dtypes, run):
+    """Each thread takes `run` neighbours. Gives the results, and the code."""
+    block = run * (64 if arch.startswith("gfx9") else 32)
+    padded = np.resize(x, tilewright.cdiv(len(x), block) * block)
+    outputs = tuple(np.zeros(len(padded), dtype) for dtype in dtypes)
+    with tilewright.use_target(f"sim:{arch}"):
+        code = convert_runs[(len(padded) // block,)](outputs, padded, block, num_warps=1).asm
+    return [each[: len(x)] for each in outputs], code["ptx" if "ptx" in code else "amdgcn"]
+
+
+@pytest.mark.parametrize("run", [1, 2, 4])
+@pytest.mark.parametrize(
+    ("arch", "dtype", "instruction"),
+    [
+        ("sm_80", tl.float8e4nv, "f16x2"),
+        ("sm_80", tl.float8e5, ""),
+        ("sm_90", tl.float8e4nv, "f16x2.e4m3x2"),
+        ("sm_90", tl.float8e5, "f16x2.e5m2x2"),
+        ("gfx942", tl.float8e4nv, "v_pk_mul_f16"),
+        ("gfx942", tl.float8e4b8, "v_cvt_pk_f32_fp8"),
+        ("gfx942", tl.float8e5b16, "v_cvt_pk_f32_bf8"),
+        ("gfx950", tl.float8e4nv, "v_cvt_scalef32_pk_bf16_fp8"),
+        ("gfx950", tl.float8e5, "v_cvt_scalef32_pk_f16_bf8"),
+        ("gfx950", tl.float8e4b8, ""),
+        ("gfx1100", tl.float8e5, "v_perm_b32"),
+    ],
+)
+def test_gpus_widen_8_bit_floats_in_pairs(arch, dtype, instruction, run):
+    x = np.arange(256 * 5).repeat(np.arange(256 * 5) % 3 + 1).astype(np.uint8).view(NARROW[dtype])
+    types = np.float16, ml_dtypes.bfloat16, np.float32, np.float64
+    results, code = convert_on_gpu(arch, x, types, run)
+    for wide, found in zip(types, results, strict=True):
+        assert_identical(found, x.astype(np.float32).astype(wide), x, name=wide)
+    assert instruction in code or run == 1
+
+
+@pytest.mark.parametrize(("source", "run"), [("f4", 2), ("f4", 4), ("f2", 4), ("bfloat16", 8)])
+@pytest.mark.parametrize(
+    ("arch", "instruction"),
+    [("sm_90", "e4m3x2.f32"), ("gfx942", "v_cvt_pk_bf8_f32"), ("gfx950", "v_cvt_pk_fp8_f32")],
+)
+def test_gpus_narrow_in_pairs_and_saturate(arch, instruction, source, run):
+    x = hard_float32s() if source == "f4" else np.arange(2**16).astype("u2").view(source)
+    results, code = convert_on_gpu(arch, x, NARROW.values(), run)
+    for dtype, found in zip(NARROW.values(), results, strict=True):
+        assert_identical(found, round_exactly(x.astype("f4"), dtype), x, name=dtype)
+    assert instruction in code
+    assert ("v_cvt_pk_bf16_f32" in code) == (arch == "gfx950" and source != "bfloat16")
 
 
 @on_every_cpu
